@@ -1,9 +1,9 @@
 /* weft convert */
 #include "cli/commands.h"
-#include "cli/input/input_shares.h"
-#include "cli/input/mpi_team.h"
-#include "cli/merge.h"
-#include "cli/pipeline.h"
+#include "cli/output/one_database.h"
+#include "cli/output/pipeline.h"
+#include "cli/team/input_shares.h"
+#include "cli/team/mpi_team.h"
 #include "formats/rocpd/rocpd.h"
 
 struct convert_settings {

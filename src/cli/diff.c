@@ -7,9 +7,9 @@
 #include "cli/commands.h"
 #include "cli/input/inputs.h"
 #include "cli/options/decimal.h"
-#include "cli/tally.h"
 #include "launch/store.h"
 #include "model/shortfalls.h"
+#include "model/tally.h"
 #include "report/comparison_tables.h"
 #include "report/regex.h"
 

@@ -3,10 +3,10 @@
  * of each in a hidden folder, move those into the package, write the index, sync, and only then remove the originals.
  */
 #include "base/array.h"
+#include "base/file_copy.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/file_copy.h"
 #include "cli/input/input_content.h"
 #include "cli/input/inputs.h"
 #include "cli/input/package_index.h"

@@ -5,12 +5,13 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/merge.h"
 #include "cli/options/placeholders.h"
-#include "cli/sql_text.h"
+#include "cli/output/one_database.h"
 #include "formats/rocpd/rocpd.h"
+#include "formats/rocpd/user_sql.h"
 #include "report/table_writer.h"
 
+#include "cli/output/output_formats.h"
 #include <sys/statvfs.h>
 #include <unistd.h>
 

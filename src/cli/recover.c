@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/trace/finish.h"
+#include "cli/finish/finish.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* weft snapshot */
 #include "cli/commands.h"
-#include "cli/trace/capture.h"
+#include "cli/finish/capture.h"
 #include "cli/trace/live_options.h"
 
 static bool take_snapshot(const struct invocation *call, pid_t pid, const struct running_trace *source,

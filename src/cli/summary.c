@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "base/terminal.h"
 #include "cli/commands.h"
-#include "cli/formats.h"
-#include "cli/input/input_shares.h"
-#include "cli/input/mpi_team.h"
+#include "cli/output/output_formats.h"
+#include "cli/team/input_shares.h"
+#include "cli/team/mpi_team.h"
 #include "report/statistics_table.h"
 
 #include <unistd.h>

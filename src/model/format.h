@@ -1,4 +1,4 @@
-/* What a folder under formats/ offers. The command line holds the list of them (cli/formats.c). */
+/* What a folder under formats/ offers. The command line lists them (input_formats.c, output_formats.c). */
 #pragma once
 
 #include "base/destination.h"

@@ -1,7 +1,7 @@
 /* Which format a file has. */
 #pragma once
 
-#include "cli/formats.h"
+#include "cli/input/input_formats.h"
 
 enum content { CONTENT_TRACE, CONTENT_COMPANION, CONTENT_UNKNOWN, CONTENT_UNREADABLE };
 

@@ -1,7 +1,7 @@
 /* From what the user named (files, folders, patterns, packages and their indexes) to a list of trace files. */
 #pragma once
 
-#include "cli/formats.h"
+#include "cli/input/input_formats.h"
 #include "cli/options/options.h"
 
 struct input_file {

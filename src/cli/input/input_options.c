@@ -1,5 +1,6 @@
 /* The options that the commands which read traces share. */
 #include "cli/input/inputs.h"
+#include "cli/output/output_formats.h"
 
 #define INPUT(member) OPTION_FIELD(struct input_options, member)
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/input/inputs.h"
-#include "cli/tally.h"
 #include "model/alignment.h"
+#include "model/tally.h"
 
 struct chosen_process {
     struct process_key key;

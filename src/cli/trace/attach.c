@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
-#include "cli/trace/capture.h"
+#include "cli/finish/capture.h"
 #include "cli/trace/live_options.h"
 #include "launch/inheritance.h"
 #include "launch/live_files.h"

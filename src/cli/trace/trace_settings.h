@@ -1,8 +1,8 @@
 /* What `weft [options] -- program` was asked to do. One table (trace_options.c) fills it in. */
 #pragma once
 
-#include "cli/formats.h"
 #include "cli/options/options.h"
+#include "cli/output/output_formats.h"
 #include "cli/trace/job_rank.h"
 #include "report/run_summary.h"
 #include "spool/run.h"

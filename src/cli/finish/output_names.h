@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "cli/trace/traced_run.h"
+#include "cli/finish/traced_run.h"
 #include "formats/spool/reader.h"
 
 #define DEFAULT_OUTPUT_PREFIX "%hostname%/%pid%"

@@ -1,4 +1,4 @@
-#include "cli/trace/turnover.h"
+#include "cli/finish/turnover.h"
 
 #include "base/array.h"
 #include "base/log.h"

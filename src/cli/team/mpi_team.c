@@ -1,8 +1,8 @@
-#include "cli/input/mpi_team.h"
+#include "cli/team/mpi_team.h"
 
 #include "base/log.h"
 #include "base/terminal.h"
-#include "cli/input/launched_together.h"
+#include "cli/team/launched_together.h"
 
 #include <dlfcn.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "cli/trace/side_files.h"
+#include "cli/finish/side_files.h"
 
 #include "base/array.h"
 #include "base/escape.h"

@@ -1,4 +1,4 @@
-#include "cli/trace/finish.h"
+#include "cli/finish/finish.h"
 
 #include "base/array.h"
 #include "base/escape.h"
@@ -6,9 +6,9 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/processors.h"
-#include "cli/pipeline.h"
-#include "cli/trace/process_outputs.h"
-#include "cli/trace/side_files.h"
+#include "cli/finish/process_outputs.h"
+#include "cli/finish/side_files.h"
+#include "cli/output/pipeline.h"
 #include "model/shortfalls.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
  * `weft recover` both do it this way. */
 #pragma once
 
-#include "cli/trace/output_names.h"
-#include "cli/trace/turnover.h"
+#include "cli/finish/output_names.h"
+#include "cli/finish/turnover.h"
 #include "launch/watch.h"
 
 /* What lasts from one harvest of a run to the next. */

@@ -1,7 +1,7 @@
 /* The files that describe a process's run, and hold none of its events: PREFIX_config.json and the log of periods. */
 #pragma once
 
-#include "cli/trace/process_outputs.h"
+#include "cli/finish/process_outputs.h"
 
 bool side_files_are_wanted(const struct trace_settings *settings);
 

@@ -1,8 +1,8 @@
-#include "cli/trace/process_outputs.h"
+#include "cli/finish/process_outputs.h"
 
 #include "base/array.h"
-#include "cli/pipeline.h"
-#include "cli/trace/side_files.h"
+#include "cli/finish/side_files.h"
+#include "cli/output/pipeline.h"
 
 static bool accept_batch(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {

@@ -1,6 +1,6 @@
 /* The saved form is a run of strings, each with its NUL: NAME=word for each word of each option, or NAME for an
  * option without one; an empty string; then the facts, in a fixed order. */
-#include "cli/trace/traced_run.h"
+#include "cli/finish/traced_run.h"
 
 #include "base/array.h"
 #include "cli/commands.h"

@@ -1,4 +1,4 @@
-#include "cli/trace/output_names.h"
+#include "cli/finish/output_names.h"
 
 #include "base/array.h"
 #include "base/files.h"

@@ -1,7 +1,7 @@
 /* Writes the files of a part of a running trace: what --attach, `weft snapshot` and the keeper's snapshots share. */
 #pragma once
 
-#include "cli/trace/finish.h"
+#include "cli/finish/finish.h"
 #include "launch/census.h"
 #include "launch/excerpt.h"
 

@@ -1,4 +1,4 @@
-#include "cli/trace/capture.h"
+#include "cli/finish/capture.h"
 
 #include "base/array.h"
 #include "base/files.h"

@@ -1,4 +1,4 @@
-#include "cli/file_copy.h"
+#include "base/file_copy.h"
 
 #include "base/files.h"
 #include "base/memory.h"

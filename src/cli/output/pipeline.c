@@ -1,4 +1,4 @@
-#include "cli/pipeline.h"
+#include "cli/output/pipeline.h"
 
 #include "base/array.h"
 #include "base/processors.h"

@@ -1,4 +1,4 @@
-#include "cli/tally.h"
+#include "model/tally.h"
 
 #include "base/array.h"
 #include "base/log.h"

@@ -1,4 +1,4 @@
-#include "cli/sql_text.h"
+#include "formats/rocpd/user_sql.h"
 
 #include "base/files.h"
 #include "base/memory.h"

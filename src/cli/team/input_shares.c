@@ -1,4 +1,4 @@
-#include "cli/input/input_shares.h"
+#include "cli/team/input_shares.h"
 
 #include "cli/input/inputs_state.h"
 

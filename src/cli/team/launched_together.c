@@ -1,4 +1,4 @@
-#include "cli/input/launched_together.h"
+#include "cli/team/launched_together.h"
 
 #include "base/array.h"
 #include "base/buffer.h"
