@@ -1,1 +1,1 @@
-weft_module(weft_analysis USES weft_model)
+weft_module(weft_analysis USES weft_messages)

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "analysis/distribution.h"
-#include "model/matcher.h"
+#include "messages/matcher.h"
 
 /* Something to fix. Its text is not wrapped, and holds users' names, which are shortened but not escaped. */
 struct finding {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/matcher.h"
+#include "messages/matcher.h"
 
 /* A zeroed one is empty. */
 struct requests {

@@ -1,5 +1,6 @@
 /* weft diff */
 #include "analysis/run_groups.h"
+#include "analysis/tally.h"
 #include "analysis/warm_up.h"
 #include "base/array.h"
 #include "base/files.h"
@@ -9,7 +10,6 @@
 #include "cli/options/decimal.h"
 #include "launch/store.h"
 #include "model/shortfalls.h"
-#include "model/tally.h"
 #include "report/comparison_tables.h"
 #include "report/regex.h"
 

@@ -66,6 +66,9 @@ struct collective {
     uint8_t operation, step;
 };
 
+/* The extra attribute in which an RCCL or NCCL call names its communicator, alike in all ranks. */
+#define COMMUNICATOR_ID_ATTRIBUTE "comm_id"
+
 extern const char *const message_step_names[MESSAGE_STEP_COUNT];
 extern const char *const collective_step_names[COLLECTIVE_STEP_COUNT];
 extern const char *const collective_operation_names[COLLECTIVE_OPERATION_COUNT];

@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/escape.h"
 #include "base/memory.h"
-#include "model/alignment.h"
+#include "model/clock_offsets.h"
 #include "model/operations.h"
 
 void feed_init(struct feed *feed, struct trace *trace, struct sink *sink)
@@ -56,12 +56,9 @@ static void correct_late_times(struct process *process)
 bool feed_begin_process(struct feed *feed, struct process *process, struct error *err)
 {
     feed->process = process;
-    const struct aligned_clock *clock = feed->alignment ? alignment_find(feed->alignment, process->clock) : NULL;
-    if (clock) {
-        process->clock = 0;
-        process->clock_offsets = clock->offsets;
-        correct(process, &process->start_ns);
-    }
+    if (feed->align)
+        feed->align(feed->align_context, process);
+    correct(process, &process->start_ns);
     if (feed_needs(feed, NEED_OPERATION_NUMBERS) && !process->operations) {
         process->operations = xmalloc(sizeof *process->operations);
         operations_init(process->operations, feed->trace);

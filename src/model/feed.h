@@ -16,7 +16,9 @@ struct feed {
     struct error failure;
     const char *const *wanted_guids; /* sorted; NULL for every process */
     size_t wanted_count;
-    const struct alignment *alignment; /* corrects all times on their way to the sink; may be NULL */
+    /* May set the process's clock_offsets, which correct all times on their way to the sink. May be NULL. */
+    void (*align)(const void *context, struct process *process);
+    const void *align_context;
 };
 
 void feed_init(struct feed *feed, struct trace *trace, struct sink *sink);

@@ -1,6 +1,6 @@
 /* Jobs that are too large, too long or too odd to run: their traffic is simulated, and the true time is known. */
 #include "base/array.h"
-#include "model/alignment.h"
+#include "clocks/alignment.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* Each side numbers its messages alone, and the matcher must then pair them as MPI did. */
 #include "base/array.h"
-#include "model/matcher.h"
-#include "model/numbering.h"
+#include "messages/matcher.h"
+#include "messages/numbering.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* Writes the files of one process of a spool. Several threads may do so at once, for different processes. */
 #pragma once
 
+#include "analysis/tally.h"
 #include "cli/finish/output_names.h"
-#include "model/tally.h"
 
 struct process_outputs {
     const struct traced_run *run;

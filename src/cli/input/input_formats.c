@@ -6,9 +6,10 @@
 #include "formats/csv/reader.h"
 #include "formats/json/reader.h"
 #include "formats/kineto/reader.h"
+#include "formats/nsys/reader.h"
 #include "formats/otf2/reader.h"
 #include "formats/rocpd/rocpd.h"
-#include "formats/sql/readers.h"
+#include "formats/rpd/reader.h"
 
 /* PREFIX_ of PREFIX_results.db, PREFIX_results.json.gz and so on. */
 static char *name_run_of_results(const char *path)

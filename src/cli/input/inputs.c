@@ -7,7 +7,7 @@
 #include "cli/input/inputs_state.h"
 #include "cli/options/placeholders.h"
 #include "cli/options/rank_list.h"
-#include "model/clock_survey.h"
+#include "clocks/clock_survey.h"
 
 #include <inttypes.h>
 
@@ -110,7 +110,8 @@ static bool feed_all(const struct inputs *inputs, struct trace *trace, struct si
 
     struct feed feed;
     feed_init(&feed, trace, sink);
-    feed.alignment = &inputs->alignment;
+    feed.align = alignment_apply;
+    feed.align_context = &inputs->alignment;
     progress_begin(activity, bytes);
     bool ok = true;
     for (size_t first = 0; ok && first < count; first = end_of_run(inputs, first))

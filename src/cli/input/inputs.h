@@ -12,7 +12,7 @@
 #include "cli/input/input_files.h"
 #include "cli/input/window_options.h"
 #include "cli/options/options.h"
-#include "model/matcher.h"
+#include "messages/matcher.h"
 
 enum clock_sync { CLOCK_SYNC_AUTO, CLOCK_SYNC_NONE };
 

@@ -1,9 +1,9 @@
 /* What the files behind inputs.h share. */
 #pragma once
 
+#include "analysis/tally.h"
 #include "cli/input/inputs.h"
-#include "model/alignment.h"
-#include "model/tally.h"
+#include "clocks/alignment.h"
 
 struct chosen_process {
     struct process_key key;

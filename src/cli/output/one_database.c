@@ -1,11 +1,11 @@
 #include "cli/output/one_database.h"
 
+#include "analysis/tally.h"
 #include "base/array.h"
 #include "base/log.h"
 #include "base/processors.h"
 #include "formats/rocpd/query.h"
 #include "formats/rocpd/rocpd.h"
-#include "model/tally.h"
 
 struct input_file *merge_whole_databases(const struct inputs *inputs)
 {

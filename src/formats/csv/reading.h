@@ -3,7 +3,7 @@
 
 #include "formats/csv/columns.h"
 #include "formats/csv/scanner.h"
-#include "model/importer.h"
+#include "importer/importer.h"
 
 /* In the order in which a process's files are read. */
 enum csv_kind {

@@ -1,1 +1,1 @@
-weft_module(weft_json USES weft_model)
+weft_module(weft_json USES weft_importer)

@@ -2,7 +2,7 @@
  * and completed at the end. */
 #pragma once
 
-#include "model/importer.h"
+#include "importer/importer.h"
 
 struct json_kind {
     string_id name;

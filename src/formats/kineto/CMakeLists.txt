@@ -1,1 +1,1 @@
-weft_module(weft_kineto USES weft_model)
+weft_module(weft_kineto USES weft_importer)

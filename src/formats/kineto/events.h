@@ -1,8 +1,8 @@
 /* The items of `traceEvents`. */
 #pragma once
 
-#include "base/json_scanner.h"
-#include "model/importer.h"
+#include "importer/importer.h"
+#include "importer/json_scanner.h"
 
 struct kineto_events {
     struct importer *importer;

@@ -4,7 +4,7 @@
  */
 #include "base/files.h"
 #include "formats/otf2/reading.h"
-#include "model/numbering.h"
+#include "messages/numbering.h"
 
 #include <xxhash.h>
 

@@ -1,4 +1,3 @@
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.31)
-weft_module(weft_rocpd USES weft_model PkgConfig::SQLITE)
+weft_module(weft_rocpd USES weft_model weft_sqlite)
 # Only for the names of the variables that hold a rank.
 target_link_libraries(weft_rocpd PRIVATE weft_spool)

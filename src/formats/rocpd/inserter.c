@@ -1,7 +1,7 @@
 #include "formats/rocpd/inserter.h"
 
 #include "base/memory.h"
-#include "formats/rocpd/database.h"
+#include "formats/rocpd/schema.h"
 
 struct virtual_table {
     sqlite3_vtab base;

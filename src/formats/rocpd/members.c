@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/escape.h"
-#include "formats/rocpd/database.h"
+#include "formats/rocpd/schema.h"
 
 enum { CACHE_BYTES = 4 << 20, BYTES_PER_MEMBER = 128 };
 

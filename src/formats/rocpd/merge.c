@@ -3,8 +3,8 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "base/source.h"
-#include "formats/rocpd/database.h"
 #include "formats/rocpd/rocpd.h"
+#include "formats/rocpd/schema.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -69,11 +69,11 @@ static bool add_input(sqlite3 *db, const char *path, struct table_set *target, s
 {
     if (!database_run(db, "COMMIT", err) || !attach_input(db, path, err))
         return false;
-    struct table_set *sets = database_find_sets(db, "input", err);
+    struct table_set *sets = schema_find_sets(db, "input", err);
     bool ok = sets && database_run(db, "BEGIN", err) && (target->db || create_target(sets, target, err));
     for (size_t i = 0; ok && i < arrlenu(sets); i++)
         ok = copy_set(&sets[i], target, err);
-    database_free_sets(sets);
+    schema_free_sets(sets);
 
     struct stat file;
     if (stat(path, &file) == 0)

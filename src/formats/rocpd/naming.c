@@ -1,7 +1,7 @@
 #include "formats/rocpd/naming.h"
 
 #include "base/memory.h"
-#include "formats/rocpd/database.h"
+#include "formats/rocpd/schema.h"
 
 bool rocpd_label_agents(sqlite3 *db, const char *schema, enum agent_index index, struct error *err)
 {
@@ -70,11 +70,11 @@ bool rocpd_apply_naming(const char *path, struct rocpd_naming naming, struct err
     if (!naming.kernel_rename && !naming.labels_agents)
         return true;
     sqlite3 *db = database_create(path, err);
-    struct table_set *set = db ? database_find_sets(db, "main", err) : NULL;
+    struct table_set *set = db ? schema_find_sets(db, "main", err) : NULL;
     bool ok = set && (!naming.kernel_rename || rename_kernels(set, err)) &&
               (!naming.labels_agents || rocpd_label_agents(db, "main", naming.agent_index, err)) &&
               database_run(db, "COMMIT", err);
-    database_free_sets(set);
+    schema_free_sets(set);
     sqlite3_close(db);
     return ok || error_wrap(err, "cannot write the database");
 }

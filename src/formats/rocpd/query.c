@@ -1,7 +1,7 @@
 #include "formats/rocpd/query.h"
 
 #include "base/memory.h"
-#include "formats/rocpd/database.h"
+#include "formats/rocpd/schema.h"
 
 #include <inttypes.h>
 

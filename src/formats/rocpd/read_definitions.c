@@ -1,6 +1,6 @@
 #include "base/array.h"
-#include "formats/rocpd/database.h"
 #include "formats/rocpd/reader.h"
+#include "formats/rocpd/schema.h"
 #include "model/names.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "formats/rocpd/conventions.h"
-#include "formats/rocpd/database.h"
 #include "formats/rocpd/record_tables.h"
+#include "formats/rocpd/schema.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/array.h"
 #include "base/log.h"
-#include "formats/rocpd/database.h"
 #include "formats/rocpd/rocpd.h"
+#include "formats/rocpd/schema.h"
 #include "spool/environment.h"
 
 #include <ctype.h>
@@ -109,7 +109,7 @@ static int compare_guids(const void *left, const void *right)
 static bool input_open(struct input *input, const char *path, struct error *err)
 {
     *input = (struct input){.db = database_open_any(path, err)};
-    input->sets = input->db ? database_find_sets(input->db, "main", err) : NULL;
+    input->sets = input->db ? schema_find_sets(input->db, "main", err) : NULL;
     bool ok = input->sets;
     for (size_t i = 0; ok && i < arrlenu(input->sets); i++)
         ok = list_set(input, &input->sets[i], err);
@@ -123,7 +123,7 @@ static void input_close(struct input *input)
     for (size_t i = 0; i < arrlenu(input->processes); i++)
         free(input->processes[i].guid);
     arrfree(input->processes);
-    database_free_sets(input->sets);
+    schema_free_sets(input->sets);
     sqlite3_close(input->db);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/processors.h"
-#include "formats/rocpd/database.h"
+#include "formats/rocpd/schema.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 #include "formats/rocpd/schema.h"
 
 #include "base/memory.h"
-#include "formats/rocpd/database.h"
+#include "formats/rocpd/schema.h"
 
 #include <ctype.h>
 

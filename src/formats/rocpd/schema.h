@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-
-#include <sqlite3.h>
+#include "sqlite/database.h"
 
 enum table_id {
     TABLE_METADATA,
@@ -88,6 +86,10 @@ struct table_set {
     char *suffix;
     bool is_shared; /* known only of a set that schema_create_set() made */
 };
+
+/* An array of the sets of tables in a schema, each of a version that weft reads; at least one. NULL on failure. */
+struct table_set *schema_find_sets(sqlite3 *db, const char *schema, struct error *err);
+void schema_free_sets(struct table_set *sets);
 
 /* Creates a set for the one process with that guid or, if `shared`, one for it and any others, keyed by guid and
  * id. The caller frees the suffix, even after a failure. */

@@ -1,6 +1,7 @@
 #include "formats/spool/communicators.h"
 
 #include "base/memory.h"
+#include "model/communication.h"
 #include "spool/call.h"
 
 #include <inttypes.h>
@@ -73,7 +74,7 @@ void communicators_feed(struct communicators *communicators, struct feed *feed, 
         communicators->rank_name = trace_intern(feed->trace, "rank");
         communicators->size_name = trace_intern(feed->trace, "nranks");
         communicators->int_name = trace_intern(feed->trace, "int");
-        communicators->id_name = trace_intern(feed->trace, "comm_id");
+        communicators->id_name = trace_intern(feed->trace, COMMUNICATOR_ID_ATTRIBUTE);
     }
     for (uint16_t i = 0; communicator->size && feed_needs(feed, NEED_ARGUMENTS) && i < 2; i++)
         feed_attribute(feed, (struct attribute){.role = ATTRIBUTE_ARGUMENT,

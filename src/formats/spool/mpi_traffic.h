@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/spool/mpi_communicators.h"
-#include "model/numbering.h"
+#include "messages/numbering.h"
 #include "spool/mpi.h"
 
 struct mpi_traffic {

@@ -1,0 +1,1 @@
+weft_module(weft_clocks USES weft_messages)

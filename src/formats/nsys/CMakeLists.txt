@@ -1,0 +1,1 @@
+weft_module(weft_nsys USES weft_importer)

@@ -1,0 +1,1 @@
+weft_module(weft_rpd USES weft_importer)

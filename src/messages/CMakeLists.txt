@@ -1,0 +1,1 @@
+weft_module(weft_messages USES weft_model)
