@@ -4,9 +4,11 @@
 
 void amount_put_count(struct buffer *out, uint64_t count)
 {
-    if (count >= 1000)
-        amount_put_count(out, count / 1000);
-    buffer_printf(out, count >= 1000 ? ",%03u" : "%u", (unsigned)(count % 1000));
+    char digits[DECIMAL_ROOM];
+    for (const char *digit = digits, *end = format_u64(digits, count); digit < end; digit++) {
+        buffer_put(out, ",", digit > digits && (end - digit) % 3 == 0);
+        buffer_put_char(out, *digit);
+    }
 }
 
 void amount_put_bytes(struct buffer *out, double bytes)

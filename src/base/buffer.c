@@ -176,6 +176,10 @@ static bool put_usual_double(struct buffer *buffer, double value)
 
 void buffer_put_double(struct buffer *buffer, double value)
 {
+    if (!signbit(value) && value < 1e15 && value == (double)(uint64_t)value) {
+        buffer_put_u64(buffer, (uint64_t)value);
+        return;
+    }
     if (put_usual_double(buffer, value))
         return;
     char text[32];
@@ -195,6 +199,65 @@ void buffer_put_real(struct buffer *buffer, double value)
     } else {
         buffer_put_double(buffer, value);
     }
+}
+
+static unsigned __int128 power_of_ten(int power)
+{
+    unsigned __int128 result = 1;
+    while (power-- > 0)
+        result *= 10;
+    return result;
+}
+
+/* value * 10^power, rounded as printf() does: exactly, and a half to the even side. False if 128 bits cannot tell. */
+static bool scale_exactly(double value, int power, uint64_t *digits)
+{
+    int exponent;
+    if (signbit(value) || !(value < 1e15) || abs(power) > 20)
+        return false;
+    uint64_t mantissa = (uint64_t)(frexp(value, &exponent) * 0x1p53);
+    int shift = 53 - exponent;
+    if (shift > (power < 0 ? 53 : 120))
+        return false;
+    unsigned __int128 scaled = mantissa * power_of_ten(power), one = power_of_ten(-power) << shift;
+    unsigned __int128 whole = power < 0 ? scaled / one : scaled >> shift, rest = scaled - whole * one;
+    *digits = (uint64_t)whole + (2 * rest + (whole & 1) > one);
+    return whole < INT64_MAX;
+}
+
+static void put_with_point(struct buffer *buffer, uint64_t digits, int decimals)
+{
+    char text[2 * DECIMAL_ROOM], *start = text + DECIMAL_ROOM, *point = format_u64(start, digits) - decimals;
+    while (start >= point)
+        *--start = '0';
+    buffer_put(buffer, start, (size_t)(point - start));
+    buffer_put(buffer, ".", decimals > 0);
+    buffer_put(buffer, point, (size_t)decimals);
+}
+
+void buffer_put_fixed(struct buffer *buffer, double value, int decimals)
+{
+    uint64_t digits;
+    if (!scale_exactly(fabs(value), decimals, &digits)) {
+        buffer_printf(buffer, "%.*f", decimals, value);
+        return;
+    }
+    buffer_put(buffer, "-", signbit(value) != 0);
+    put_with_point(buffer, digits, decimals);
+}
+
+void buffer_put_scientific(struct buffer *buffer, double value, int decimals)
+{
+    int power = value > 0 && isfinite(value) ? (int)floor(log10(value)) : 0;
+    uint64_t digits, least = (uint64_t)power_of_ten(decimals);
+    if (!scale_exactly(value, decimals - power, &digits) || (value > 0 && digits < least) || digits >= 10 * least) {
+        buffer_printf(buffer, "%.*e", decimals, value);
+        return;
+    }
+    put_with_point(buffer, digits, decimals);
+    buffer_put_text(buffer, power < 0 ? "e-" : "e+");
+    buffer_put(buffer, "0", abs(power) < 10);
+    buffer_put_u64(buffer, (uint64_t)abs(power));
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

@@ -98,4 +98,8 @@ void buffer_put_double(struct buffer *buffer, double value);
 /* The same, but a whole number ends in ".0", so that readers take it for a real one. */
 void buffer_put_real(struct buffer *buffer, double value);
 
+/* As printf()'s %.*f and %.*e, several times as fast. `decimals` is from 0 to 9. */
+void buffer_put_fixed(struct buffer *buffer, double value, int decimals);
+void buffer_put_scientific(struct buffer *buffer, double value, int decimals);
+
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

@@ -1,6 +1,10 @@
 #include "base/escape.h"
 
+#include "base/memory.h"
+
 #include <ctype.h>
+
+#define EACH_BYTE 0x0101010101010101U
 
 /* The length of the UTF-8 character at `text`; 0 for a NUL or a malformed one. */
 static size_t character_length(const char *text, size_t length)
@@ -24,9 +28,42 @@ static size_t character_length(const char *text, size_t length)
     return count;
 }
 
+static inline bool has_byte_below(uint64_t word, unsigned limit)
+{
+    return (word - limit * EACH_BYTE) & ~word & 0x80 * EACH_BYTE;
+}
+
+static inline bool is_plain_word(uint64_t word, const char *special)
+{
+    bool is_plain = !((word | (word + EACH_BYTE)) & 0x80 * EACH_BYTE) && !has_byte_below(word, ' ');
+#pragma GCC unroll 8
+    for (size_t i = 0; i < strlen(special); i++)
+        is_plain &= !has_byte_below(word ^ (unsigned char)special[i] * EACH_BYTE, 1);
+    return is_plain;
+}
+
+/* How many bytes at the start are printable ASCII, and none of `special`. Nearly all text is, to its end. */
+static inline __attribute__((always_inline)) size_t plain_length(const char *text, size_t length, const char *special)
+{
+    size_t plain = 0;
+    for (uint64_t word; length >= sizeof word && plain < length; plain = MIN(plain + sizeof word, length)) {
+        memcpy(&word, text + MIN(plain, length - sizeof word), sizeof word);
+        if (!is_plain_word(word, special))
+            break;
+    }
+    while (plain < length && is_plain_word((unsigned char)text[plain] * EACH_BYTE, special))
+        plain++;
+    return plain;
+}
+
+size_t text_plain_length(const char *text, size_t length)
+{
+    return plain_length(text, length, "");
+}
+
 bool text_is_clean(const char *text, size_t length)
 {
-    for (size_t i = 0, step; i < length; i += step)
+    for (size_t i = text_plain_length(text, length), step; i < length; i += step)
         if (!(step = character_length(text + i, length - i)))
             return false;
     return true;
@@ -41,10 +78,16 @@ static void put_byte_code(struct buffer *out, const char *prefix, char byte)
     buffer_put_hex(out, (unsigned char)byte, 2);
 }
 
-static inline void escape(struct buffer *out, const char *text, size_t length, const char *bad_byte_prefix,
-                          speller *spell)
+/* `special` has the printable ASCII characters that `spell` changes. */
+static inline __attribute__((always_inline)) void escape(struct buffer *out, const char *text, size_t length,
+                                                         const char *bad_byte_prefix, speller *spell,
+                                                         const char *special)
 {
     for (size_t i = 0; i < length;) {
+        size_t plain = plain_length(text + i, length - i, special);
+        buffer_put(out, text + i, plain);
+        if ((i += plain) == length)
+            return;
         size_t step = character_length(text + i, length - i);
         if (!step)
             put_byte_code(out, bad_byte_prefix, text[i++]);
@@ -104,18 +147,18 @@ static bool spell_for_html(struct buffer *out, const char *text)
 
 void escape_to_utf8(struct buffer *out, const char *text, size_t length)
 {
-    escape(out, text, length, "\\x", NULL);
+    escape(out, text, length, "\\x", NULL, "");
 }
 
 void escape_terminal(struct buffer *out, const char *text, size_t length)
 {
-    escape(out, text, length, "\\x", spell_for_terminal);
+    escape(out, text, length, "\\x", spell_for_terminal, "");
 }
 
 void escape_json(struct buffer *out, const char *text, size_t length)
 {
     buffer_put_char(out, '"');
-    escape(out, text, length, "\\\\x", spell_for_json);
+    escape(out, text, length, "\\\\x", spell_for_json, "\"\\");
     buffer_put_char(out, '"');
 }
 
@@ -130,7 +173,7 @@ bool text_looks_like_formula(const char *text, size_t length)
 void escape_csv(struct buffer *out, const char *text, size_t length)
 {
     buffer_put_text(out, text_looks_like_formula(text, length) ? "\"'" : "\"");
-    escape(out, text, length, "\\x", spell_for_csv);
+    escape(out, text, length, "\\x", spell_for_csv, "\"");
     buffer_put_char(out, '"');
 }
 
@@ -149,7 +192,7 @@ void escape_csv_title(struct buffer *out, const char *text, size_t length)
 
 void escape_html(struct buffer *out, const char *text, size_t length)
 {
-    escape(out, text, length, "\\x", spell_for_html);
+    escape(out, text, length, "\\x", spell_for_html, "&<>\"'");
 }
 
 char *escape_shell(const char *text)

@@ -6,6 +6,9 @@
 /* Whether the bytes are UTF-8 without a NUL. */
 bool text_is_clean(const char *text, size_t length);
 
+/* How many bytes at the start are printable ASCII. */
+size_t text_plain_length(const char *text, size_t length);
+
 typedef void escaper(struct buffer *out, const char *text, size_t length);
 
 /* Makes any bytes clean: those that are not UTF-8, and NULs, are spelled \xNN. */

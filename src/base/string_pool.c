@@ -59,6 +59,22 @@ static const char *keep_text(struct string_pool *pool, const char *text, size_t 
     return kept;
 }
 
+static string_id fill_slot(struct string_pool *pool, string_id *slot, const struct string *string)
+{
+    string_id id = *slot = table_add(&pool->strings, string, sizeof *string);
+    if (pool->strings.count > pool->slot_count / 2)
+        grow_slots(pool);
+    return id;
+}
+
+string_id string_pool_borrow(struct string_pool *pool, const struct string *string)
+{
+    if (!string->length)
+        return 0;
+    string_id *slot = find_slot(pool, string);
+    return *slot ? *slot : fill_slot(pool, slot, string);
+}
+
 string_id string_pool_add(struct string_pool *pool, const char *text, size_t length)
 {
     if (!length)
@@ -76,8 +92,5 @@ string_id string_pool_add(struct string_pool *pool, const char *text, size_t len
         return id;
     }
     string.text = keep_text(pool, text, length);
-    id = *slot = table_add(&pool->strings, &string, sizeof string);
-    if (pool->strings.count > pool->slot_count / 2)
-        grow_slots(pool);
-    return id;
+    return fill_slot(pool, slot, &string);
 }

@@ -30,6 +30,9 @@ void string_pool_free(struct string_pool *pool);
 
 string_id string_pool_add(struct string_pool *pool, const char *text, size_t length);
 
+/* Adds a string of another pool, which outlives this one, without a copy of its text. */
+string_id string_pool_borrow(struct string_pool *pool, const struct string *string);
+
 /* NULL counts as the empty string. */
 static inline string_id string_pool_add_text(struct string_pool *pool, const char *text)
 {

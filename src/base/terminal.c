@@ -1,5 +1,6 @@
 #include "base/terminal.h"
 
+#include "base/escape.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -62,8 +63,8 @@ static size_t width_at(const char *text)
 
 size_t text_width(const char *text, size_t length)
 {
-    size_t width = 0;
-    for (size_t i = 0; i < length; i++)
+    size_t width = text_plain_length(text, length);
+    for (size_t i = width; i < length; i++)
         width += width_at(text + i);
     return width;
 }

@@ -10,12 +10,13 @@ double time_in_unit(double ns, enum time_unit unit)
 
 void time_put_rounded(struct buffer *out, double ns, enum time_unit unit)
 {
-    static const char *const symbols[] = {"s ", "ms", "us", "ns"};
+    static const char *const symbols[] = {" s ", " ms", " us", " ns"};
     int decimals = 3;
     if (unit == UNIT_AUTOMATIC) {
         for (unit = UNIT_NSEC; unit > UNIT_SEC && time_in_unit(ns, unit) >= 999.5;)
             unit--;
         decimals = time_in_unit(ns, unit) < 9.995 ? 2 : time_in_unit(ns, unit) < 99.95 ? 1 : 0;
     }
-    buffer_printf(out, "%.*f %s", unit == UNIT_NSEC ? 0 : decimals, time_in_unit(ns, unit), symbols[unit]);
+    buffer_put_fixed(out, time_in_unit(ns, unit), unit == UNIT_NSEC ? 0 : decimals);
+    buffer_put_text(out, symbols[unit]);
 }
