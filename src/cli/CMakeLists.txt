@@ -16,6 +16,8 @@ add_executable(weft main.c)
 target_link_libraries(weft PRIVATE weft_cli)
 weft_sanitize(weft)
 install(TARGETS weft RUNTIME DESTINATION bin)
+install(FILES completion/weft.bash DESTINATION share/bash-completion/completions RENAME weft)
+install(FILES completion/weft.zsh DESTINATION share/zsh/site-functions RENAME _weft)
 
 # Called by one of these names, weft acts as that command. Users may put the folder on their PATH.
 set(compat libexec/weft/compat)

@@ -1,4 +1,4 @@
-/* The commands, each in a file of its name. main.c lists them. */
+/* The commands, each in a file of its name. commands.c lists them. */
 #pragma once
 
 #include "cli/options/options.h"
@@ -18,6 +18,25 @@ extern const struct command recover_command;
 extern const struct command snapshot_command;
 extern const struct command status_command;
 extern const struct command doctor_command;
+
+/* All but the trace command; ends with NULL. */
+extern const struct command *const subcommands[];
+
+/* NULL if there is none. */
+const struct command *subcommand_find(const char *name);
+
+/* A name that weft answers to. */
+struct personality {
+    const char *name;
+    const char *subcommand, *format; /* implied by the name */
+    bool traces, has_subcommands;
+};
+
+/* By the last part of `program`. Any unknown name is weft. */
+const struct personality *personality_find(const char *program);
+
+/* The command that runs when no subcommand is named, or NULL. */
+const struct command *personality_command(const struct personality *self);
 
 /* The lines of --version. */
 void version_put(struct buffer *out);

@@ -1,63 +1,13 @@
 /* Chooses the command, by the first argument or by the name that weft was called by, and runs it. */
-#include "base/array.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "cli/commands.h"
+#include "cli/completion/completion.h"
 #include "cli/options/spelling.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
-
-static const struct command *const default_command = &trace_command;
-
-static const struct command *const subcommands[] = {
-    &convert_command,
-    &summary_command,
-    &analyze_command,
-    &diff_command,
-    &report_command,
-    &query_command,
-    &merge_command,
-    &package_command,
-    &snapshot_command,
-    &status_command,
-    &recover_command,
-    &doctor_command,
-    NULL,
-};
-
-/* A name that weft answers to. */
-struct personality {
-    const char *name;
-    const char *subcommand, *format; /* implied by the name */
-    bool traces, has_subcommands;
-};
-
-static const struct personality personalities[] = {
-    {"weft", .traces = true, .has_subcommands = true},
-    {"rocprofv3", .traces = true},
-    {"rocpd", .has_subcommands = true},
-    {"rocpd2csv", .subcommand = "convert", .format = "csv"},
-    {"rocpd2otf2", .subcommand = "convert", .format = "otf2"},
-    {"rocpd2pftrace", .subcommand = "convert", .format = "pftrace"},
-    {"rocpd2summary", .subcommand = "summary"},
-};
-
-static const struct personality *find_personality(const char *program)
-{
-    for (size_t i = 0; i < COUNT_OF(personalities); i++)
-        if (strcmp(personalities[i].name, path_base_name(program)) == 0)
-            return &personalities[i];
-    return &personalities[0];
-}
-
-static const struct command *find_subcommand(const char *name)
-{
-    for (const struct command *const *command = subcommands; *command; command++)
-        if (strcmp((*command)->name, name) == 0)
-            return *command;
-    return NULL;
-}
 
 static int print(struct buffer *text, struct error *err)
 {
@@ -76,7 +26,7 @@ static size_t help_width(void)
 static int print_help(const struct personality *self, const struct command *command, struct error *err)
 {
     struct buffer text = {0};
-    bool is_subcommand = self->has_subcommands && command && command != default_command;
+    bool is_subcommand = self->has_subcommands && command && command != &trace_command;
     char *called_as = is_subcommand ? xasprintf("%s %s", self->name, command->name) : xstrdup(self->name);
     if (command)
         options_put_help(&text, command, called_as, help_width());
@@ -129,13 +79,16 @@ static int reject_subcommand(const struct personality *self, const char *word, s
 
 static int dispatch(const struct personality *self, char **arguments, struct error *err)
 {
-    const struct command *implied = self->traces ? default_command : NULL;
-    if (self->subcommand)
-        implied = find_subcommand(self->subcommand);
+    const struct command *implied = personality_command(self);
     const char *first = arguments[0];
     if (is_option(first, "-v", "--version")) {
         struct buffer text = {0};
         version_put(&text);
+        return print(&text, err);
+    }
+    if (first && strcmp(first, "--complete") == 0 && arguments[1]) {
+        struct buffer text = {0};
+        completion_put(&text, self, arguments + 1);
         return print(&text, err);
     }
     if (!first || is_option(first, "-h", "--help"))
@@ -144,7 +97,7 @@ static int dispatch(const struct personality *self, char **arguments, struct err
         return run(self, implied, arguments, err);
     bool asks_help = strcmp(first, "help") == 0;
     const char *name = arguments[asks_help];
-    const struct command *named = name ? find_subcommand(name) : implied;
+    const struct command *named = name ? subcommand_find(name) : implied;
     if (name && !named)
         return reject_subcommand(self, name, err);
     return asks_help ? print_help(self, named, err) : run(self, named, arguments + 1, err);
@@ -153,7 +106,7 @@ static int dispatch(const struct personality *self, char **arguments, struct err
 int main(int argc, char **argv)
 {
     struct error err = {0};
-    int status = argc > 0 ? dispatch(find_personality(argv[0]), argv + 1, &err) : EXIT_USAGE;
+    int status = argc > 0 ? dispatch(personality_find(argv[0]), argv + 1, &err) : EXIT_USAGE;
     if (status != EXIT_SUCCESS && err.text[0])
         log_error("%s", err.text);
     return status;

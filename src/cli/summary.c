@@ -39,6 +39,7 @@ static const struct option_group table_options = {
          .help = "add a table with a row for each of the others"},
         {"summary-by-rank", 0, OPTION_FLAG, SETTING(by_rank), .help = "add a twin of each table, process by process"},
         {"region-categories", 0, OPTION_LIST, SETTING(categories), .argument = "WORD",
+         .suggestions = "KERNEL MEMORY SCRATCH GRAPH MARKER HIP HSA RCCL OMPT MPI CUDA OPENCL NONE",
          .help = "only these tables: KERNEL, MEMORY, SCRATCH, GRAPH, MARKER, HIP, HSA, RCCL, OMPT and so on; "
                  "NONE for all tables of device work"},
         {"truncate-kernels", 0, OPTION_FLAG, SETTING(truncate_kernels),

@@ -4,7 +4,12 @@
 
 enum { HELP_COLUMN = 32 };
 
-static void put_argument(struct buffer *out, const struct command_option *option)
+bool option_is_shown(const struct command_option *option)
+{
+    return !option->refusal && !(option->traits & (OPTION_HIDDEN | OPTION_BY_NAME_ONLY));
+}
+
+void option_put_argument(struct buffer *out, const struct command_option *option)
 {
     static const char *const by_kind[] = {
         [OPTION_BOOL] = "[BOOL]", [OPTION_TEXT] = "TEXT",    [OPTION_NUMBER] = "N",  [OPTION_SIZE] = "SIZE",
@@ -15,18 +20,15 @@ static void put_argument(struct buffer *out, const struct command_option *option
         buffer_printf(out, " %s%s", argument, option_is_list(option) && !strstr(argument, "...") ? "..." : "");
 }
 
-static void put_explanation(struct buffer *out, const struct command_option *option, size_t width)
+void option_put_explanation(struct buffer *out, const struct command_option *option)
 {
-    struct buffer text = {0};
-    buffer_put_text(&text, option->help ? option->help : "");
+    buffer_put_text(out, option->help ? option->help : "");
     if (option->choices) {
-        buffer_put_text(&text, ": ");
-        option_put_choices(&text, option, ", ");
+        buffer_put_text(out, ": ");
+        option_put_choices(out, option, ", ");
     }
     if (option->fallback)
-        buffer_printf(&text, " (default: %s)", option->fallback);
-    text_put_wrapped(out, buffer_text(&text), HELP_COLUMN, width);
-    buffer_free(&text);
+        buffer_printf(out, " (default: %s)", option->fallback);
 }
 
 static void put_option(struct buffer *out, const struct command_option *option, size_t width)
@@ -38,14 +40,17 @@ static void put_option(struct buffer *out, const struct command_option *option, 
         buffer_printf(out, "      --%s", option->name);
     if (option->alias)
         buffer_printf(out, ", --%s", option->alias);
-    put_argument(out, option);
+    option_put_argument(out, option);
     size_t column = out->length - line_start;
     if (column + 2 > HELP_COLUMN) {
         buffer_put_char(out, '\n');
         column = 0;
     }
     buffer_printf(out, "%*s", (int)(HELP_COLUMN - column), "");
-    put_explanation(out, option, width);
+    struct buffer text = {0};
+    option_put_explanation(&text, option);
+    text_put_wrapped(out, buffer_text(&text), HELP_COLUMN, width);
+    buffer_free(&text);
 }
 
 void options_put_help(struct buffer *out, const struct command *command, const char *called_as, size_t width)
@@ -56,7 +61,7 @@ void options_put_help(struct buffer *out, const struct command *command, const c
     const char *title = "";
     for (const struct group_use *use = command->groups; use && use->group; use++) {
         for (const struct command_option *option = use->group->options; option->name; option++) {
-            if (option->refusal || option->traits & (OPTION_HIDDEN | OPTION_BY_NAME_ONLY))
+            if (!option_is_shown(option))
                 continue;
             if (strcmp(title, use->group->title) != 0) {
                 title = use->group->title;

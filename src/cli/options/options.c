@@ -113,6 +113,11 @@ static struct option_state *find_letter(const struct invocation *call, char lett
     return NULL;
 }
 
+static bool is_switch(const struct command_option *option)
+{
+    return option->kind == OPTION_FLAG || option->kind == OPTION_BOOL;
+}
+
 /* -o NAME, -oNAME, -o=NAME, and several switches in one word. */
 static bool parse_letters(struct parser *parser, const char *word, struct error *err)
 {
@@ -124,12 +129,38 @@ static bool parse_letters(struct parser *parser, const char *word, struct error 
         if (!state)
             return reject_name(parser->call, "-", word, err);
         const char *rest = at + 1;
-        bool is_switch = state->option->kind == OPTION_FLAG || state->option->kind == OPTION_BOOL;
-        if (!is_switch || !*rest || *rest == '=')
+        if (!is_switch(state->option) || !*rest || *rest == '=')
             return parse_values(parser, state, *rest ? rest + (*rest == '=') : NULL, err);
         if (!option_store(parser->call, state, ORIGIN_GIVEN, NULL, 0, err))
             return error_wrap(err, "--%s", state->option->name);
     }
+}
+
+const struct command_option *options_spelled(const struct invocation *call, const char *word)
+{
+    struct option_state *state = NULL;
+    if (word[1] == '-') {
+        state = options_find(call, word + 2);
+    } else {
+        for (const char *at = word + 1; *at; at++)
+            if ((state && !is_switch(state->option)) || !(state = find_letter(call, *at)))
+                return NULL;
+    }
+    return state ? state->option : NULL;
+}
+
+const struct command_option *options_awaiting(struct invocation *call, char *const *arguments, size_t count,
+                                              size_t *value_count)
+{
+    size_t first = count;
+    while (first && !looks_like_option(arguments[first - 1]))
+        first--;
+    const struct command_option *option = first ? options_spelled(call, arguments[first - 1]) : NULL;
+    *value_count = count - first;
+    for (size_t i = first; option && i < count; i++)
+        if (!option_is_list(option) || !takes_next(&(struct parser){call, arguments + i}, option, i - first))
+            return NULL;
+    return option && option->kind != OPTION_FLAG ? option : NULL;
 }
 
 static bool add_operand(struct invocation *call, char *word, bool after_separator, struct error *err)

@@ -1,6 +1,7 @@
 /*
  * The option parser. A command is a list of groups of options, and each group fills in one struct, so commands can
- * share groups. The same tables drive parsing, defaults, environment variables and help.
+ * share groups. The same tables drive parsing, defaults, environment variables, help, man pages and
+ * completion.
  *
  *     static const struct option_group output_group = {"Output", (const struct command_option[]){
  *         {"output-file", 'o', OPTION_TEXT, OPTION_FIELD(struct output, prefix), .argument = "PREFIX",
@@ -62,6 +63,7 @@ struct command_option {
     const char *alias;          /* another long name */
     const char *argument;       /* what help calls the value; by default a word for the kind */
     const char *const *choices; /* ends with NULL; "pftrace|perfetto" gives one choice two spellings */
+    const char *suggestions;    /* for completion, where `choices` are not all that it takes: words between spaces */
     const char *fallback;       /* the default, as text */
     const char *variable;       /* supplies the value if the command line does not */
     const char *separators;     /* lists: what splits `variable` and `fallback`; by default blanks and , ; : */
@@ -141,8 +143,20 @@ bool options_given(const struct invocation *call, const char *name);
 /* Gives an option as the command line would: one word, or any number for a list. A FLAG takes a BOOL's words. */
 bool options_set(struct invocation *call, const char *name, const char *const *words, size_t count, struct error *err);
 
+/* The option that a word such as --format, -f or -rf ends with; NULL if there is none, or a value is attached. */
+const struct command_option *options_spelled(const struct invocation *call, const char *word);
+
+/* The option that a word after these arguments could be a value of, and how many values it has so far; or NULL. */
+const struct command_option *options_awaiting(struct invocation *call, char *const *arguments, size_t count,
+                                              size_t *value_count);
+
 /* y yes t true on 1, or n no f false off 0, in any case; TRISTATE_UNSET for any other word. */
 enum tristate tristate_from_word(const char *word);
 
 /* Usage, description and options, wrapped to `width` columns. `out` is in memory. `called_as` is "weft convert". */
 void options_put_help(struct buffer *out, const struct command *command, const char *called_as, size_t width);
+
+/* The parts of help that the man pages and completion share. */
+bool option_is_shown(const struct command_option *option);
+void option_put_argument(struct buffer *out, const struct command_option *option); /* after a space, if it has one */
+void option_put_explanation(struct buffer *out, const struct command_option *option);
