@@ -1,0 +1,125 @@
+"""Traces of a chosen shape and size, in every format that weft reads.
+
+`python3 -m bench.shapes SHAPE RECORDS FOLDER FORMAT...` leaves them in FOLDER/FORMAT, for profiling.
+"""
+
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from bench import foreign
+from bench.harness import ROCTX, WEFT, Bench
+from bench.process import Run
+from tests.support import nvidia
+
+# What programs/shapes.c does.
+TRACED = {
+    "usual": "one thread and two streams; ranges two deep around each launch; 128 names",
+    "distinct": "every range and kernel has a name of its own",
+    "deep": "ranges nest 4,000 deep",
+    "threads": "1,000 threads",
+    "processes": "1,000 processes",
+    "overlap": "4,096 ranges are open at once, none inside another",
+    "streams": "4,096 streams, with long kernels",
+    "long": "names of 2 KB, and a twentieth of the records",
+}
+
+# What other tools' files may hold: the usual shape, with each table of records rewritten as (start, end, order).
+EDITED = {
+    "shuffled": ("start", "end", "id * 2654435761 % 4294967291"),
+    "ties": ("start / 1000000 * 1000000", "end / 1000000 * 1000000", "id"),
+    "piled": ("start", "end + 4000000 * {on_device}", "id"),  # thousands of kernels at once on one stream
+}
+
+SHAPES = (*TRACED, *EDITED)
+OWN_FORMATS = ("rocpd", "csv", "json", "otf2")
+FORMATS = (*OWN_FORMATS, *foreign.WRITERS)
+
+# The program and its keeper are alone in their process group.
+KILLED_AT_THE_END = ("sh", "-c", '"$@" && kill -KILL 0', "sh")
+
+
+def rewrite_records(database: Path, start: str, end: str, order: str) -> None:
+    with closing(sqlite3.connect(database, isolation_level=None)) as db:
+        db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000")
+        (suffix,) = db.execute("SELECT value FROM rocpd_metadata WHERE tag = 'uuid'").fetchone()
+        for name in ("region", "kernel_dispatch", "memory_copy"):
+            table = f"rocpd_{name}{suffix}"
+            changed = {"id": "NULL", "start": start, "end": end.format(on_device=int(name != "region"))}
+            values = ", ".join(changed.get(row[1], row[1]) for row in db.execute(f"PRAGMA table_info({table})"))
+            db.executescript(
+                f"CREATE TEMP TABLE rewritten AS SELECT {values} FROM {table} ORDER BY {order};"
+                f"DELETE FROM {table}; DELETE FROM sqlite_sequence WHERE name = '{table}';"
+                f"INSERT INTO {table} SELECT * FROM rewritten; DROP TABLE rewritten"
+            )
+
+
+class Shape:
+    """About `size` records of one shape. Each format is a folder, made when it is first asked for."""
+
+    def __init__(self, bench: Bench, name: str, size: int, folder: Path | None = None) -> None:
+        self.bench = bench
+        self.name = name
+        self.size = size // 20 if name == "long" else size
+        self.folder = folder or bench.fresh_folder(f"{name}-{size}")
+        self.records = 0  # exactly, once anything has been made
+
+    def _run(self, tracer: tuple[object, ...], wrapper: tuple[object, ...] = ()) -> Run:
+        gpu = nvidia.StandIn()
+        program = self.bench.build("shapes.c", *nvidia.headers(), gpu.driver(), *ROCTX)
+        shape = self.name if self.name in TRACED else "usual"
+        run = self.bench.run(*tracer, "--", *wrapper, program, shape, self.size, env=gpu.environment())
+        self.records = int(run.figure("records"))
+        return run
+
+    def trace(self, kind: str, out: Path) -> Run:
+        """Of a shape in TRACED."""
+        return self._run((WEFT, "--runtime-trace", "-f", kind, "-d", out))
+
+    def leave_spool(self, kinds: tuple[str, ...], out: Path) -> None:
+        """Of a shape in TRACED, for `weft recover` to turn into those formats."""
+        unfailing = ("sh", "-c", '"$@" || true', "sh", "setsid", "--wait")
+        self._run((*unfailing, WEFT, "--runtime-trace", "-f", *kinds, "-d", out), KILLED_AT_THE_END)
+
+    def _databases(self) -> list[Path]:
+        return sorted(self.path("rocpd").rglob("*.db"))
+
+    def _make(self, kind: str, out: Path) -> None:
+        if kind in foreign.WRITERS:
+            foreign.WRITERS[kind](self.bench, self._databases(), out)
+        elif self.name in TRACED:
+            self.trace(kind, out)
+        elif kind == "rocpd":
+            self.trace(kind, out)
+            rewrite_records(self._databases()[0], *EDITED[self.name])
+        else:
+            self.bench.run(WEFT, "convert", "-f", kind, "-d", out, self.path("rocpd"))
+
+    def path(self, kind: str) -> Path:
+        """A folder to name as weft's input, with `records` spans in one of FORMATS."""
+        out = self.folder / kind
+        if not out.exists():
+            out.mkdir(parents=True)
+            self._make(kind, out)
+        return out
+
+    def remove(self, kind: str = "") -> None:
+        """One format's files, or all."""
+        shutil.rmtree(self.folder / kind, ignore_errors=True)
+
+
+def bytes_in(folder: Path) -> int:
+    """Spools are sparse."""
+    files = (path.stat() for path in folder.rglob("*") if path.is_file())
+    return sum(min(status.st_size, status.st_blocks * 512) for status in files)
+
+
+if __name__ == "__main__":
+    shape_name, records, destination, *formats = sys.argv[1:]
+    where = Path(destination).resolve()
+    where.mkdir(parents=True, exist_ok=True)
+    made = Shape(Bench(where, trial=False), shape_name, int(records), where)
+    for wanted in formats:
+        print(made.path(wanted))
