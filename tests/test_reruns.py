@@ -21,10 +21,11 @@ def database(own_folder):
         (("convert", "-f", "csv"), ("--end", "600")),
         (("convert", "-f", "pftrace", "--split-size", "8K"), ("--end", "200")),
         (("convert", "-f", "pftrace"), ("--start", "650", "--end", "660")),
+        (("convert", "-f", "otf2"), ("--start", "650", "--end", "660")),
         (("summary", "-f", "csv", "--summary-by-rank", "--domain-summary"), ("--start", "650")),
         (("query", "--format", "csv", "--query", "SELECT * FROM kernels"), ("--end", "600")),
     ],
-    ids=["csv", "pieces", "empty", "summary", "query"],
+    ids=["csv", "pieces", "empty", "archive", "summary", "query"],
 )
 def test_files_that_have_nothing_to_hold_any_more_go(command, narrowing):
     weft(*command, "-d", "again", "t.db")
@@ -57,6 +58,8 @@ def test_an_archive_does_not_replace_a_folder_of_the_users():
     weft("convert", "-f", "otf2", "-d", ".", "t.db")
     Path("out_results/thesis.tex").write_text("mine")
     assert "holds thesis.tex" in refusal("convert", "-f", "otf2", "-d", ".", "t.db", status=1)
+    weft("convert", "-f", "otf2", "--start", "650", "--end", "660", "-d", ".", "t.db")
+    assert Path("out_results/thesis.tex").exists()
 
 
 def test_the_tracer_removes_the_tables_of_what_it_was_asked_for_and_did_not_find():

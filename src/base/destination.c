@@ -209,18 +209,33 @@ static bool check_folder_is_ours(const struct destination *destination, const ch
     return ok;
 }
 
-static void remove_if_stale(const struct destination *destination, const char *name)
+/* Whether it is a folder that holds nothing but files that match, and hidden ones. */
+static bool holds_only(const char *folder, const char *pattern)
+{
+    char **names;
+    bool ok = folder_list(folder, &names, &(struct error){0});
+    for (size_t i = 0; ok && i < arrlenu(names); i++)
+        ok = names[i][0] == '.' || fnmatch(pattern, names[i], 0) == 0;
+    array_free_strings(names);
+    return ok;
+}
+
+/* `content` is NULL for a file. */
+static void remove_if_stale(const struct destination *destination, const char *name, const char *content)
 {
     char *fresh = path_join(destination->staging, name), *old = path_join(destination->folder, name);
-    if (access(fresh, F_OK) != 0 && check_not_input(destination, name, &(struct error){0}) && unlink(old) == 0)
+    if (access(fresh, F_OK) != 0 && check_not_input(destination, name, &(struct error){0}) &&
+        (content ? holds_only(old, content) && path_remove(old) : unlink(old) == 0))
         log_notice("removed %s, which an earlier run wrote", old);
     free(fresh);
     free(old);
 }
 
 /* A folder may hold the files of thousands of ranks, so it is listed only for a pattern. */
-static void remove_superseded(const struct destination *destination, const char *ending)
+static void remove_superseded(const struct destination *destination, const char *pattern)
 {
+    const char *slash = strchr(pattern, '/');
+    char *ending = xstrndup(pattern, strcspn(pattern, "/"));
     char **names = NULL;
     size_t length = strlen(destination->stem);
     if (strpbrk(ending, "*["))
@@ -229,23 +244,34 @@ static void remove_superseded(const struct destination *destination, const char 
         arrput(names, xasprintf("%s%s", destination->stem, ending));
     for (size_t i = 0; i < arrlenu(names); i++)
         if (strncmp(names[i], destination->stem, length) == 0 && fnmatch(ending, names[i] + length, 0) == 0)
-            remove_if_stale(destination, names[i]);
+            remove_if_stale(destination, names[i], slash ? slash + 1 : NULL);
+    free(ending);
     array_free_strings(names);
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Renaming over an old file makes ext4 write the new one out at once, which would cost more than converting. */
+static void remove_older(const struct destination *destination, const char *name)
+{
+    char *from = path_join(destination->staging, name), *to = path_join(destination->folder, name);
+    if (is_folder(from))
+        path_remove(to);
+    else
+        unlink(to);
+    free(from);
+    free(to);
 }
 
 static bool publish_one(const struct destination *destination, const char *name, struct error *err)
 {
     char *from = path_join(destination->staging, name), *to = path_join(destination->folder, name);
-    struct stat status;
-    bool is_folder = stat(from, &status) == 0 && S_ISDIR(status.st_mode);
-
-    /* Renaming over an old file makes ext4 write the new one out at once, which would cost more than converting. */
-    if (is_folder)
-        path_remove(to);
-    else
-        unlink(to);
     bool ok = rename(from, to) == 0 || error_from_errno(err, "cannot write %s", to);
-    if (ok && !is_folder)
+    if (ok && !is_folder(to))
         log_notice("wrote %s", to);
     free(from);
     free(to);
@@ -261,6 +287,9 @@ bool destination_publish(struct destination *destination, struct error *err)
         ok = check_not_input(destination, names[i], err) && check_folder_is_ours(destination, names[i], err);
     for (size_t i = 0; ok && i < arrlenu(destination->superseded); i++)
         remove_superseded(destination, destination->superseded[i]);
+    /* A kill must not leave old and new files mixed, nor an OTF2 anchor, which sorts last, without the rest. */
+    for (size_t i = arrlenu(names); ok && i-- > 0;)
+        remove_older(destination, names[i]);
     for (size_t i = 0; ok && i < arrlenu(names); i++)
         ok = publish_one(destination, names[i], err);
     pthread_mutex_unlock(&watch.lock);

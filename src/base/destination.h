@@ -35,7 +35,7 @@ void destination_protect(struct destination *destination, const char *input_path
 
 /* Names a file that the command writes only if it has something to put there, by what follows the prefix; `*` and `[`
  * work as in the shell. Unless it is an input, destination_publish() removes what an earlier run left under that name,
- * which would pass for part of the new result. */
+ * which would pass for part of the new result. FOLDER/PATTERN names a folder, which goes if all its files match. */
 void destination_supersede(struct destination *destination, const char *ending_format, ...) PRINTF_LIKE(2);
 
 /* From now on INT, TERM and HUP discard what is not published before they end the process. For one destination at a

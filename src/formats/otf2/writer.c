@@ -272,4 +272,5 @@ void otf2_supersede(struct destination *destination, const struct write_options 
     (void)options;
     destination_supersede(destination, "_results.otf2");
     destination_supersede(destination, "_results.def");
+    destination_supersede(destination, "_results/[0-9]*.[de][ev][ft]"); /* each location's .def and .evt */
 }
