@@ -189,6 +189,17 @@ def test_a_run_that_was_cut_short_is_refused(pair):
     assert "unfinished" in weft("diff", "--allow-incomplete", "a.db", "out_results.db").stderr
 
 
+def test_a_rank_killed_under_its_wrapper_script_is_refused(pair):
+    trace("sh", "-c", '"$@"; true', "sh", *puppet("range step raise 9"))
+    assert "cut short: it was killed by an unknown signal" in refusal("diff", "a.db", "out_results.db", status=2)
+
+
+@pytest.mark.parametrize("ending", ["", "exit 0", "quick_exit", "exec true", "exec env -i true"])
+def test_a_child_that_ends_by_itself_is_not_taken_for_killed(ending):
+    trace("sh", "-c", '"$@"; true', "sh", *puppet(f"range step {ending}"))
+    assert "killed" not in weft("summary", "out_results.db").stderr
+
+
 def test_a_run_killed_outside_every_range_is_refused(pair):
     assert "killed by" not in trace(*puppet("range step raise 9"), status=None).stderr
     assert "cut short: it was killed by signal 9" in refusal("diff", "a.db", "out_results.db", status=2)

@@ -16,7 +16,7 @@ ENTRY_POINTS = {
         "dlsym|dlclose|__gmon_start__",
         "ompt_start_tool",
         "cu(da)?Profiler(Start|Stop)",
-        "execv|execvp|execve|execvpe|posix_spawnp?",
+        "exec(l|le|lp|v|ve|vp|vpe|veat)|fexecve|posix_spawnp?|system|popen",
         "weft_opencl_attach|weft_counters_configure",
         "InitializeInjection(Nvtx2|NvtxExtension)?",
         "weft_snapshot|weft_traces_markers|weft_pop_at",

@@ -104,6 +104,25 @@ def test_a_folder_that_was_moved_is_recovered_in_its_new_place():
     assert (files(), names("elsewhere/out_results.db")) == (["elsewhere/out_results.db"], ["work"])
 
 
+@pytest.mark.parametrize("ranges", [1, 300000])
+def test_a_killed_run_is_about_as_long_as_its_content_and_can_be_copied(ranges):
+    abandon(f"ranges {ranges}", options=INTO_RESULTS)
+    assert sum(path.stat().st_size for path in Path().rglob("*.spool")) < 2 * stored_bytes("results") + (256 << 10)
+    shutil.copytree("results", "laptop")
+    shutil.rmtree("results")
+    weft("recover", "laptop")
+    assert count("laptop/out_results.db") == ranges
+
+
+def test_recording_goes_on_in_a_folder_that_is_moved_meanwhile():
+    with job(puppet("say ready echo ranges 100000"), options=INTO_RESULTS) as weft_job:
+        weft_job.line()
+        Path("results").rename("elsewhere")
+        assert weft_job.finish()[0] == 0
+    weft("recover", "elsewhere")
+    assert count("elsewhere/out_results.db") == 100000
+
+
 def test_the_spool_is_private_and_its_settings_hold_no_arguments():
     abandon("range hunter2")
     (spool,) = spools()

@@ -418,6 +418,19 @@ def test_workers_that_come_and_go_leave_bounded_files_and_do_not_push_out_a_cras
     assert found == {"fatal", *map(str, (*range(32), *range(48, 80)))}
 
 
+def test_workers_that_have_been_written_leave_nothing_in_the_spool():
+    steps = " ".join(f"fork range work end reap await go{n}" for n in range(4))
+    with job(puppet(f"range server {steps}"), (*KEEP_LAST, "-d", "got")) as server:
+        sizes = []
+        for n in range(4):
+            wait_until(lambda n=n: len(list(Path("got").glob("*.db"))) == n + 1)
+            wait_until(lambda: len(list(spools("got")[0].glob("*.spool*"))) == 1)
+            sizes.append((spools("got")[0] / "names").read_bytes().count(b"\0"))
+            Path(f"go{n}").touch()
+        assert server.finish()[0] == 0
+    assert len(set(sizes)) == 1
+
+
 def python(code):
     prologue = f"import ctypes, os, time; roctx = ctypes.CDLL({str(LIBRARY)!r})\n"
     return [sys.executable, "-c", prologue + code]

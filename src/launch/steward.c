@@ -5,11 +5,9 @@
 #include "launch/census.h"
 #include "launch/panel.h"
 
-#include <linux/futex.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -105,8 +103,7 @@ static void *serve(void *argument)
     if (control->keep_bytes)
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + EXTRA_NICENESS);
     for (uint32_t seen = 0; !steward->stopping;) {
-        syscall(SYS_futex, &control->live.requests, FUTEX_WAIT, seen, &(struct timespec){0, ROUND_MS * 1000000L}, NULL,
-                0);
+        spool_await_request(&control->live.requests, seen, &(struct timespec){0, ROUND_MS * 1000000L});
         pthread_mutex_lock(&steward->lock);
         seen = __atomic_load_n(&control->live.requests, __ATOMIC_ACQUIRE);
         if (control->standby && !steward->stopping) {
@@ -160,10 +157,8 @@ void steward_hand_back(struct steward *steward)
 void steward_close(struct steward *steward)
 {
     if (steward->has_thread) {
-        uint32_t *requests = &steward->panel.control->live.requests;
         steward->stopping = true;
-        __atomic_fetch_add(requests, 1, __ATOMIC_SEQ_CST);
-        syscall(SYS_futex, requests, FUTEX_WAKE, 1, NULL, NULL, 0);
+        spool_make_request(&steward->panel.control->live.requests);
         pthread_join(steward->thread, NULL);
     }
     if (steward->beacon >= 0)

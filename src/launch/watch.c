@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "launch/excerpt.h"
+#include "launch/grower.h"
 #include "launch/live_files.h"
 #include "launch/mirror.h"
 
@@ -47,6 +48,7 @@ struct watch {
     uint64_t pid_namespace;
     int clock_file, wake_up;
     struct panel panel;
+    struct grower *grower;
     pthread_t thread;
     bool has_thread;
     atomic_bool hurried, stopping;
@@ -167,9 +169,6 @@ static void examine(struct watch *watch, struct image *image, int fd)
     image->is_ring = header.ring_size;
     image->ended = is_gone && !is_written;
     image->claimed = header.claimed;
-    /* A spool that stays may be copied by tools that know nothing of holes. */
-    if (image->ended && watch->is_keeper && !image->is_ring)
-        (void)!ftruncate(fd, (off_t)MAX(header.claimed, header.header_size));
 }
 
 static void examine_all(struct watch *watch, char **names, struct map *processes)
@@ -312,6 +311,7 @@ struct watch *watch_start(const struct store *store, pid_t program)
     watch->last_copy_ns = spool_clock_ns(CLOCK_MONOTONIC);
     watch->wake_up = eventfd(0, EFD_CLOEXEC);
     watch->has_thread = watch->wake_up >= 0 && pthread_create(&watch->thread, NULL, keep_watch, watch) == 0;
+    watch->grower = store->is_ring ? NULL : grower_start(store->live);
     if (!watch->has_thread)
         log_warning("cannot start a thread to watch the spool; it is only looked after when the program ends");
     return watch;
@@ -319,6 +319,7 @@ struct watch *watch_start(const struct store *store, pid_t program)
 
 void watch_close(struct watch *watch)
 {
+    grower_stop(watch->grower);
     if (watch->has_thread) {
         watch->stopping = true;
         eventfd_write(watch->wake_up, 1);
@@ -355,6 +356,7 @@ void watch_note_death(const struct watch *watch, pid_t pid, uint32_t fatal_signa
         raise_alive_ticks(watch, last, &header, ticks);
         uint16_t number = (uint16_t)fatal_signal;
         file_write_at(last, &number, sizeof number, offsetof(struct spool_process, fatal_signal));
+        file_write_at(last, &(uint8_t){true}, sizeof header.has_left, offsetof(struct spool_process, has_left));
     }
     close(last);
 }
@@ -423,7 +425,10 @@ void harvest_discard(const struct harvest *harvest, char **paths)
     for (size_t i = 0; store_is_apart(watch->store) && i < arrlenu(paths); i++)
         remove_in(watch->store->live, path_base_name(paths[i]));
     for (size_t i = 0; i < arrlenu(paths); i++) {
+        char *receipt = xasprintf("%s" HARVEST_RECEIPT_SUFFIX, paths[i]);
         unlink(paths[i]);
+        unlink(receipt);
+        free(receipt);
         image_free(map_as_pointer(map_take(&watch->images, image_key(path_base_name(paths[i])))));
     }
     pthread_mutex_unlock(&watch->lock);

@@ -45,6 +45,9 @@ bool watch_harvest(struct watch *watch, bool is_last, struct harvest *harvest, s
 
 bool harvest_is_ripe(const struct harvest *harvest, const char *path);
 
+/* Added to the name of a ripe file, for a note on its outputs that is discarded along with it. */
+#define HARVEST_RECEIPT_SUFFIX ".published"
+
 /* Deletes an array of ripe files, those of a process whose outputs are complete. Any thread may call. */
 void harvest_discard(const struct harvest *harvest, char **paths);
 

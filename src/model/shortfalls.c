@@ -15,8 +15,9 @@ bool loss_is_of_detail(const struct trace *trace, const struct loss *loss)
 
 void process_note_fatal_signal(struct trace *trace, struct process *process, int number)
 {
-    char notice[128];
-    snprintf(notice, sizeof notice, KILLED "signal %d (%s)", number, strsignal(number));
+    char notice[128] = KILLED "an unknown signal (it never reached exit)";
+    if (number)
+        snprintf(notice, sizeof notice, KILLED "signal %d (%s)", number, strsignal(number));
     process_add_notice(process, trace_intern(trace, notice));
 }
 

@@ -8,7 +8,7 @@
 
 bool loss_is_of_detail(const struct trace *trace, const struct loss *loss);
 
-/* Adds a notice that this signal ended the process. */
+/* Adds a notice that this signal ended the process; 0 if it is not known which. */
 void process_note_fatal_signal(struct trace *trace, struct process *process, int number);
 
 /* "killed by signal 9 (Killed)" if that is such a notice; else NULL. */

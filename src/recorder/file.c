@@ -17,9 +17,15 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-#define LARGEST_FILE (4ULL << 40)
-
 enum { ARGUMENTS_LIMIT = 128 << 10, HEADER_LIMIT = 2 << 20, STAT_FIELD_START_TIME = 22 };
+
+enum {
+    FIRST_ROOM = 128 << 10,
+    LARGEST_STEP = 256 << 20,
+    LEAST_ASKED_STEP = 16 << 20, /* asking the keeper may take a turn of the scheduler */
+    ANSWER_POLL_NS = 50000,
+    ANSWER_PATIENCE_S = 5,
+};
 
 enum { LASTING_SHARE = 16, LASTING_LIMIT = 1 << 20 }; /* of a ring's file */
 
@@ -107,16 +113,17 @@ static void describe_process(struct spool_process *header, const struct spool_co
     header->magic = SPOOL_PROCESS_MAGIC;
 }
 
-/* As long as the limits of the process and of the file system allow. Returns the size, or 0. */
-static uint64_t extend(int fd, uint64_t least, uint64_t most)
+/* Going past it would raise SIGXFSZ. */
+static uint64_t length_limit(void)
 {
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &limit);
-    errno = EFBIG;
-    for (uint64_t size = limit.rlim_cur < most ? limit.rlim_cur : most; size >= least; size /= 2)
-        if (ftruncate(fd, (off_t)size) == 0)
-            return size;
-    return 0;
+    return limit.rlim_cur;
+}
+
+static uint64_t at_most(uint64_t value, uint64_t limit)
+{
+    return value < limit ? value : limit;
 }
 
 /* Divides what follows the header's text between the lasting slots and the ring. */
@@ -136,8 +143,11 @@ static bool map_file(struct process_file *file, int fd, struct spool_process *he
 {
     size_t text_end = header->header_size;
     flock(fd, LOCK_EX);
-    file->size = extend(fd, text_end, keep_bytes && keep_bytes < LARGEST_FILE ? keep_bytes : LARGEST_FILE);
-    if (!file->size || (keep_bytes && !plan_ring(header, file->size)))
+    file->limit = length_limit();
+    file->size = at_most(keep_bytes ? keep_bytes : text_end + FIRST_ROOM, file->limit);
+    errno = EFBIG;
+    if (file->size < text_end || ftruncate(fd, (off_t)file->size) != 0 ||
+        (keep_bytes && !plan_ring(header, file->size)))
         return false;
     errno = ENOSPC; /* what a short write means */
     if (pwrite(fd, header, text_end, 0) != (ssize_t)text_end)
@@ -178,6 +188,32 @@ int file_create(struct process_file *file, const char *folder, const struct spoo
         close(fd);
     munmap(header, HEADER_LIMIT);
     return failure;
+}
+
+static uint64_t ask_keeper(struct spool_process *header, struct spool_live *live, uint64_t length)
+{
+    __atomic_store_n(&header->wanted_length, length, __ATOMIC_RELEASE);
+    spool_make_request(&live->length_requests);
+    /* Counted in naps, so that the time for which the whole job is stopped does not count. */
+    for (long nap_ns = ANSWER_POLL_NS, waited_ns = 0;
+         __atomic_load_n(&header->wanted_length, __ATOMIC_ACQUIRE) && waited_ns < ANSWER_PATIENCE_S * 1000000000L;
+         waited_ns += nap_ns, nap_ns += nap_ns / 8)
+        nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
+    return __atomic_load_n(&header->granted_length, __ATOMIC_RELAXED);
+}
+
+bool file_lengthen(struct process_file *file, struct spool_live *live, uint64_t least)
+{
+    if (least <= file->size)
+        return true;
+    uint64_t length = at_most(least + at_most(least, LARGEST_STEP), file->limit);
+    /* Once it has asked it always asks: a late answer must not cut the file short. */
+    file->needs_keeper = file->needs_keeper || length > length_limit() || truncate(file->path, (off_t)length) != 0;
+    if (file->needs_keeper)
+        length = ask_keeper(file->header, live, length + at_most(LEAST_ASKED_STEP, file->limit - length));
+    if (length > file->size)
+        file->size = length;
+    return least <= file->size;
 }
 
 char *file_map_more(struct process_file *file, size_t size)

@@ -164,13 +164,15 @@ static bool is_stopped(void)
 static char *claim_at_end(struct process_file *file, size_t least, size_t *size)
 {
     size_t page_mask = file->header->page_size - 1;
-    uint64_t left = (file->size - file->header->claimed) & ~page_mask;
+    uint64_t left = (file->limit - file->header->claimed) & ~page_mask;
     char *memory = NULL;
     *size = ((*size > least ? *size : least) + page_mask) & ~page_mask;
     if (*size > left)
         *size = left;
     if (*size < least)
         stop(SPOOL_LOSS_FILE_LIMIT);
+    else if (!file_lengthen(file, &run.control->live, file->header->claimed + *size))
+        stop(SPOOL_LOSS_OUT_OF_REACH);
     else if (!(memory = file_advance(file, *size)))
         stop(SPOOL_LOSS_NO_MEMORY);
     return memory;
@@ -208,7 +210,10 @@ struct spool_chunk *process_claim_chunk(size_t least, size_t *size, bool for_def
             return NULL;
         pthread_mutex_lock(&process->lock);
         uint64_t offset = own->claimed;
-        memory = own->ring_size ? claim_in_ring(file, least, size, for_definitions) : claim_at_end(file, least, size);
+        /* Those who queued behind a claim that failed must not each wait for the keeper in turn. */
+        memory = is_stopped()     ? NULL
+                 : own->ring_size ? claim_in_ring(file, least, size, for_definitions)
+                                  : claim_at_end(file, least, size);
         if (memory && own->ring_size)
             offset = own->header_size + (uint64_t)(memory - process->ring.memory);
         pthread_mutex_unlock(&process->lock);
@@ -340,26 +345,48 @@ static void after_fork_in_child(void)
     process_gate();
 }
 
-__attribute__((constructor)) static void join_at_start(void)
+/* NULL in a child of vfork(), and wherever else the run has not been joined. */
+static struct spool_process *header_if_joined(void)
 {
-    if (header())
-        pthread_atfork(NULL, NULL, after_fork_in_child);
+    struct spool_process *own = process ? process->file.header : NULL;
+    return own && own->pid == (uint32_t)getpid() ? own : NULL;
+}
+
+void process_note_leaving(bool is_leaving)
+{
+    struct spool_process *own = header_if_joined();
+    if (own)
+        __atomic_store_n(&own->has_left, is_leaving, __ATOMIC_RELAXED);
 }
 
 void process_note_status(int status, void *unused)
 {
     (void)unused;
-    struct spool_process *own = process ? process->file.header : NULL;
-    if (own && own->ring_size && own->pid == (uint32_t)getpid())
+    struct spool_process *own = header_if_joined();
+    if (own && own->ring_size)
         own->ended_well = status == 0;
+    process_note_leaving(true);
 }
 
-/* No event depends on this. It only gives an exact end to a process that the keeper does not see die. */
+/* No event depends on this. It only tells how and when a process ended that the keeper does not see die. */
+static void note_end(void)
+{
+    if (header())
+        header()->alive_ticks = spool_ticks(run.control->clock);
+    process_note_leaving(true);
+}
+
 __attribute__((destructor)) static void note_exit(void)
+{
+    note_end();
+    if (header() && header()->ring_size)
+        on_exit(process_note_status, NULL);
+}
+
+__attribute__((constructor)) static void join_at_start(void)
 {
     if (!header())
         return;
-    header()->alive_ticks = spool_ticks(run.control->clock);
-    if (header()->ring_size)
-        on_exit(process_note_status, NULL);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+    at_quick_exit(note_end);
 }

@@ -45,7 +45,8 @@ struct spool_live *process_live(void);
 /* The run that this process or an ancestor has found, or NULL. Never joins it, so a child of vfork() may ask. */
 struct spool_control *process_known_run(const char **folder);
 
-/* The process is about to exit. Never joins the run, so a child of vfork() may call it. */
+/* The process is about to exec, or has failed to; or is about to exit. A child of vfork() may call these. */
+void process_note_leaving(bool is_leaving);
 void process_note_status(int status, void *unused);
 
 uint32_t process_next_stream(void);

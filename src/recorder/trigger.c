@@ -4,15 +4,11 @@
 #include "recorder/recorder.h"
 
 #include <errno.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static void ask(struct spool_live *live)
 {
     int saved_errno = errno;
-    __atomic_fetch_add(&live->requests, 1, __ATOMIC_SEQ_CST);
-    syscall(SYS_futex, &live->requests, FUTEX_WAKE, 1, NULL, NULL, 0);
+    spool_make_request(&live->requests);
     errno = saved_errno;
 }
 

@@ -1,6 +1,7 @@
 /*
- * One process image's file: a header, then chunks, back to back and page-aligned. The file is sparse and far longer
- * than its content, because the process keeps no descriptor with which to extend it.
+ * One process image's file: a header, then chunks, back to back and page-aligned. The file runs ahead of its content,
+ * by at most as much again. The process keeps no descriptor, so it lengthens the file by its path. If that fails, as
+ * after dropping privileges, it sets `wanted_length`, makes a request, and waits for the keeper to clear the field.
  *
  * The process holds an exclusive flock() on the file through its mappings, and the kernel drops it at death or exec:
  * whoever can take a shared lock knows that the file is final. The lock is taken before the header is written, so
@@ -32,6 +33,7 @@ enum spool_loss {
     SPOOL_LOSS_NAME_CUT,
     SPOOL_LOSS_UNTIMED, /* device work that its runtime gave no way to time */
     SPOOL_LOSS_RING_FULL,
+    SPOOL_LOSS_OUT_OF_REACH,
     SPOOL_LOSS_COUNT,
     SPOOL_LOSS_SLOTS = 16
 };
@@ -69,7 +71,8 @@ struct spool_process {
     uint64_t ring_size;    /* 0 if chunks are only ever added */
     uint32_t rank_plus_1;  /* what its MPI says; else 0 */
     uint16_t fatal_signal; /* what killed it, if the keeper was its parent by then; else 0 */
-    uint16_t ended_well;   /* for a ring: it has exited with status 0 */
+    uint8_t has_left;      /* by exit or exec, or the keeper saw it end. If not, and it is gone, it was killed */
+    uint8_t ended_well;    /* for a ring: it has exited with status 0 */
     uint64_t gate;         /* loaded for every event, so in another cache line than what follows */
 
     uint64_t claimed;     /* the end of the last chunk */
@@ -78,6 +81,8 @@ struct spool_process {
 
     /* If not 0, the file holds all events after the first and up to the second, and the rest are to be left out. */
     uint64_t from_ticks, until_ticks;
+
+    uint64_t wanted_length, granted_length;
 };
 
 _Static_assert(offsetof(struct spool_process, claimed) == 128, "the layout is stored");

@@ -12,8 +12,11 @@
 
 #include "spool/domain.h"
 
+#include <linux/futex.h>
 #include <stdbool.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define SPOOL_VARIABLE "WEFT_SPOOL"
 #define SPOOL_CONTROL_FILE "control"
@@ -50,14 +53,37 @@ struct spool_live {
     uint32_t captures; /* how many have begun */
     uint32_t endings;  /* raised by the keeper when the program ends, and again after the last process */
 
-    uint32_t requests; /* for snapshots; a futex on which the keeper waits */
+    uint32_t length_requests; /* from processes that cannot lengthen their files: see process.h */
+
+    uint32_t requests; /* for snapshots */
     uint32_t fired;    /* how many of them came from a trigger */
     uint64_t quiet_until_ticks;
     struct spool_trigger cause; /* the range that fired last */
 };
 
+/* The keeper waits on each counter of requests. */
+static inline void spool_make_request(uint32_t *counter)
+{
+    __atomic_fetch_add(counter, 1, __ATOMIC_SEQ_CST);
+    syscall(SYS_futex, counter, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+/* May return early. `timeout` may be NULL. */
+static inline void spool_await_request(uint32_t *counter, uint32_t seen, const struct timespec *timeout)
+{
+    syscall(SYS_futex, counter, FUTEX_WAIT, seen, timeout, NULL, 0);
+}
+
 /* Why a program that a traced process started cannot join the run. */
-enum spool_escape { SPOOL_ESCAPE_ENVIRONMENT, SPOOL_ESCAPE_ACCESS, SPOOL_ESCAPE_COUNT };
+enum spool_escape {
+    SPOOL_ESCAPE_ENVIRONMENT,
+    SPOOL_ESCAPE_ACCESS,
+    SPOOL_ESCAPE_STATIC,
+    SPOOL_ESCAPE_32_BIT,
+    SPOOL_ESCAPE_PRIVILEGED,
+    SPOOL_ESCAPE_COUNT,
+    SPOOL_ESCAPE_NONE = SPOOL_ESCAPE_COUNT
+};
 
 struct spool_escapes {
     uint32_t count;

@@ -92,6 +92,11 @@ static void leave(void)
     _exit((int)number());
 }
 
+static void leave_quickly(void)
+{
+    quick_exit(0);
+}
+
 static void raise_signal(void)
 {
     raise((int)number());
@@ -180,6 +185,7 @@ static const struct {
     {"flood", flood},
     {"close", close_descriptor},
     {"exit", leave},
+    {"quick_exit", leave_quickly},
     {"raise", raise_signal},
     {"setpgid", lead_group},
     {"fork", fork_child},

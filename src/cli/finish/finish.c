@@ -10,6 +10,7 @@
 #include "cli/finish/side_files.h"
 #include "cli/output/pipeline.h"
 #include "model/shortfalls.h"
+#include "spool/program.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -87,7 +88,9 @@ static enum turnover_fate *choose_fates(const struct crew *crew)
 static bool plan_tasks(struct crew *crew, struct error *err)
 {
     const struct spooled_process *processes = spool_processes(crew->spool);
-    struct output_names *names = output_names_open(crew->finisher->run, crew->spool, crew->harvest->folder);
+    struct output_names *names = output_names_open(crew->finisher->run, crew->spool, crew->harvest->folder, err);
+    if (!names)
+        return false;
     const struct trace_settings *settings = crew->finisher->run->settings;
     size_t rivals = !crew->harvest->is_last;
     for (size_t i = 0; i < arrlenu(processes); i++)
@@ -251,19 +254,19 @@ static bool note_published(struct crew *crew)
 /* True if there were any. */
 static bool tell_of_escapes(const struct spool_control *control)
 {
-    static const char *const causes[SPOOL_ESCAPE_COUNT] = {
-        [SPOOL_ESCAPE_ENVIRONMENT] = "started without LD_PRELOAD or " SPOOL_VARIABLE "; pass both on to trace",
-        [SPOOL_ESCAPE_ACCESS] = "started as another user or out of sight of the spool; run weft there to trace",
-    };
     bool any = false;
-    for (size_t i = 0; i < SPOOL_ESCAPE_COUNT; i++) {
-        const struct spool_escapes *escapes = &control->escapes[i];
+    for (enum spool_escape escape = 0; escape < SPOOL_ESCAPE_COUNT; escape++) {
+        const struct spool_escapes *escapes = &control->escapes[escape];
+        const char *cause = spool_describe_escape(escape);
+        const char *remedy = escape == SPOOL_ESCAPE_ENVIRONMENT ? "; pass both on to trace"
+                             : escape == SPOOL_ESCAPE_ACCESS    ? "; run weft there to trace"
+                                                                : ", so weft could not load its probes into";
         int limit = sizeof escapes->first_program;
         if (escapes->count == 1)
-            log_warning("%.*s was %s it", limit, escapes->first_program, causes[i]);
+            log_warning("%.*s was %s%s it", limit, escapes->first_program, cause, remedy);
         else if (escapes->count)
-            log_warning("%" PRIu32 " programs, first %.*s, were %s them", escapes->count, limit, escapes->first_program,
-                        causes[i]);
+            log_warning("%" PRIu32 " programs, first %.*s, were %s%s them", escapes->count, limit,
+                        escapes->first_program, cause, remedy);
         any |= escapes->count;
     }
     return any;

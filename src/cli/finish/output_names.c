@@ -4,17 +4,19 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "cli/options/placeholders.h"
+#include "launch/watch.h"
 #include "spool/environment.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* Pairs of strings, each with its NUL: a process's identity, and its FOLDER/PREFIX. */
+/* Pairs of strings, each with its NUL: a process's identity, and its FOLDER/PREFIX. A pair goes when its process has
+ * left the spool, lest a server's workers pile up. One with an empty identity stays: it holds a name without a pid. */
 #define NAMES_FILE "names"
 
 enum { ROOM_FOR_ENDINGS = 64 }; /* _RANK_PID and the longest NAME */
@@ -25,8 +27,8 @@ struct output_names {
     char *path, *home_now;
     struct string_pool strings;
     struct map by_identity, taken, children; /* string ids; and how many processes each parent has */
-    struct buffer unsaved;
-    size_t saved_size;
+    struct buffer pairs;
+    bool has_new_pairs;
 };
 
 static bool expand_name(const struct traced_run *run, const struct placeholder_context *context,
@@ -143,35 +145,59 @@ bool output_names_list_variables(const struct trace_settings *settings, struct s
     return used < sizeof control->extra_variables || error_set(err, "-d and -o name too many environment variables");
 }
 
-static void remember(struct output_names *names, const char *identity, const char *path)
+/* If weft is killed while it discards a process's images, oldest first, the rest must not pass for the whole. */
+static char *identify(const struct spooled_process *process)
 {
-    string_id id = string_pool_add_text(&names->strings, path);
-    map_put(&names->by_identity, string_pool_add_text(&names->strings, identity), (uintptr_t)xstrdup(path));
-    map_put(&names->taken, id, 1);
+    return xasprintf("%" PRIu32 " %" PRIu64, process->header.pid, process->first_attach_ns);
 }
 
-struct output_names *output_names_open(const struct traced_run *run, const struct spool *spool, const char *kept)
+static void remember(struct output_names *names, const char *identity, const char *path)
 {
-    struct output_names *names = xcalloc(1, sizeof *names);
-    *names = (struct output_names){run, spool, path_join(kept, NAMES_FILE), .home_now = path_folder(kept)};
-    string_pool_init(&names->strings);
+    if (*identity)
+        map_put(&names->by_identity, string_pool_add_text(&names->strings, identity), (uintptr_t)xstrdup(path));
+    map_put(&names->taken, string_pool_add_text(&names->strings, path), 1);
+    buffer_printf(&names->pairs, "%s%c%s%c", identity, '\0', path, '\0');
+}
+
+static bool load(struct output_names *names, const struct map *present, struct error *err)
+{
     size_t size = 0;
     char *saved = file_read_all(names->path, SIZE_MAX, &size);
+    if (!saved)
+        return errno == ENOENT || error_from_errno(err, "cannot read %s", names->path);
     for (size_t at = 0; at < size;) {
         size_t path_at = at + strlen(saved + at) + 1, end = path_at < size ? path_at + strlen(saved + path_at) + 1 : 0;
         if (!end || end > size)
             break;
-        remember(names, saved + at, saved + path_at);
-        names->saved_size = at = end;
+        if (!saved[at] || map_get(present, string_pool_add_text(&names->strings, saved + at)))
+            remember(names, saved + at, saved + path_at);
+        at = end;
     }
     free(saved);
+    return true;
+}
 
+struct output_names *output_names_open(const struct traced_run *run, const struct spool *spool, const char *kept,
+                                       struct error *err)
+{
+    struct output_names *names = xcalloc(1, sizeof *names);
+    *names = (struct output_names){run, spool, path_join(kept, NAMES_FILE), .home_now = path_folder(kept)};
+    string_pool_init(&names->strings);
     const struct spooled_process *processes = spool_processes(spool);
+    struct map present = {0};
     for (size_t i = 0; i < arrlenu(processes); i++) {
         uint32_t parent = processes[i].header.parent_pid;
         map_put(&names->children, parent, map_get(&names->children, parent) + 1);
+        char *identity = identify(&processes[i]);
+        map_put(&present, string_pool_add_text(&names->strings, identity), 1);
+        free(identity);
     }
-    return names;
+    bool ok = load(names, &present, err);
+    map_free(&present);
+    if (ok)
+        return names;
+    output_names_close(names, err);
+    return NULL;
 }
 
 static struct placeholder_context context_of(const struct output_names *names, const struct spooled_process *process)
@@ -261,21 +287,23 @@ bool output_names_is_contested(struct output_names *names, const struct spooled_
 
 static const char *choose_path(struct output_names *names, const struct spooled_process *process, struct error *err)
 {
-    /* If weft is killed while it discards a process's images, oldest first, the rest must not pass for the whole. */
-    char *identity = xasprintf("%" PRIu32 " %" PRIu64, process->header.pid, process->first_attach_ns);
+    char *identity = identify(process);
     string_id key = string_pool_add_text(&names->strings, identity);
     struct placeholder_context context = context_of(names, process);
     char *path = map_get(&names->by_identity, key) ? NULL : first_choice(names, &context, err);
     if (path) {
+        bool has_no_pid = output_names_is_contested(names, process);
         if (is_taken(names, path))
             append_number(&path, context.pid);
-        /* A long run uses pids more than once. */
+        /* A long run uses pids more than once. If the earlier holder has left, output_name_open() sees its files. */
         for (size_t length = strlen(path), again = 2; is_taken(names, path); again++) {
             path[length] = '\0';
             append_number(&path, again);
         }
         remember(names, identity, path);
-        buffer_printf(&names->unsaved, "%s%c%s%c", identity, '\0', path, '\0');
+        if (has_no_pid)
+            remember(names, "", path);
+        names->has_new_pairs = true;
     }
     free(path);
     free(identity);
@@ -338,7 +366,7 @@ int64_t output_names_start_ns(const struct traced_run *run, const char *kept)
  * a recovery replace what a killed keeper had just published. */
 static char *receipt_path(const struct spooled_process *process)
 {
-    return xasprintf("%s.published", process->paths[0]);
+    return xasprintf("%s" HARVEST_RECEIPT_SUFFIX, process->paths[0]);
 }
 
 bool output_name_publish(const struct output_name *name, const struct spooled_process *process,
@@ -399,26 +427,25 @@ struct destination *output_name_open(struct output_name *name, const struct spoo
     }
 }
 
-static bool save(const struct output_names *names)
+static bool save(const struct output_names *names, struct error *err)
 {
-    int fd = open(names->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return false;
-    bool ok = lseek(fd, (off_t)names->saved_size, SEEK_SET) >= 0 &&
-              file_write_all(fd, names->unsaved.data, names->unsaved.length);
-    return close(fd) == 0 && ok;
+    char *partial = xasprintf("%s.partial", names->path);
+    bool ok = store_write_file("", partial, names->pairs.data, names->pairs.length, err) &&
+              (rename(partial, names->path) == 0 || error_from_errno(err, "cannot write %s", names->path));
+    free(partial);
+    return ok;
 }
 
 bool output_names_close(struct output_names *names, struct error *err)
 {
-    bool ok = !names->unsaved.length || save(names) || error_from_errno(err, "cannot write %s", names->path);
+    bool ok = !names->has_new_pairs || save(names, err);
     for (size_t i = 0; i < names->by_identity.capacity; i++)
         free(map_as_pointer(names->by_identity.entries[i].value));
     map_free(&names->by_identity);
     map_free(&names->taken);
     map_free(&names->children);
     string_pool_free(&names->strings);
-    buffer_free(&names->unsaved);
+    buffer_free(&names->pairs);
     free(names->path);
     free(names->home_now);
     free(names);

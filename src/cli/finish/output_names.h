@@ -26,7 +26,8 @@ struct output_name {
 /* The names given out so far. The spool keeps them, so they hold across conversions and recoveries. */
 struct output_names;
 
-struct output_names *output_names_open(const struct traced_run *run, const struct spool *spool, const char *kept);
+struct output_names *output_names_open(const struct traced_run *run, const struct spool *spool, const char *kept,
+                                       struct error *err);
 
 /* Whether the process is about to take a name that another one would have had. */
 bool output_names_is_contested(struct output_names *names, const struct spooled_process *process);

@@ -20,6 +20,7 @@ static const char *const loss_causes[SPOOL_LOSS_COUNT] = {
     [SPOOL_LOSS_NAME_CUT] = "their names were cut at 1 MiB (the events are kept)",
     [SPOOL_LOSS_UNTIMED] = "the runtime gave no way to time them",
     [SPOOL_LOSS_RING_FULL] = "--keep-last is too small for so many threads or definitions, or for so long a name",
+    [SPOOL_LOSS_OUT_OF_REACH] = "neither the process nor weft could lengthen its file in the spool",
 };
 
 static void describe_command(struct trace *trace, struct process *process, char **arguments, bool keep_secrets)
@@ -113,7 +114,8 @@ static bool read_image(const struct spool *spool, const struct spooled_process *
         for (size_t cause = 0; cause < SPOOL_LOSS_COUNT; cause++)
             if (header.losses[cause])
                 process_add_loss(feed->process, trace_intern(feed->trace, loss_causes[cause]), header.losses[cause]);
-        if (header.fatal_signal)
+        bool has_ended = image + 1 == arrlenu(spooled->paths) && !spooled->alive && !spool->control.is_excerpt;
+        if (header.fatal_signal || (has_ended && !header.has_left))
             process_note_fatal_signal(feed->trace, feed->process, (int)header.fatal_signal);
     }
     if (file.damaged)

@@ -453,7 +453,8 @@ void replayer_run_image(struct replayer *replayer, struct spool_file *file, cons
     replay->end_ns = MAX(replay->end_ns, time_ns);
     replay->process->end_ns = MAX(replay->process->end_ns, replay->end_ns);
     /* If the recording stopped, what was open may have ended at once, so it is not stretched to the process's end. */
-    bool stopped = header->losses[SPOOL_LOSS_DISK_FULL] || header->losses[SPOOL_LOSS_FILE_LIMIT];
+    bool stopped = header->losses[SPOOL_LOSS_DISK_FULL] || header->losses[SPOOL_LOSS_FILE_LIMIT] ||
+                   header->losses[SPOOL_LOSS_OUT_OF_REACH];
     if (stopped && time_ns)
         replay->end_ns = time_ns;
     for (size_t i = 0; i < arrlenu(replayer->threads); i++)
