@@ -1,1 +1,1 @@
-weft_injected(weft_recorder USES weft_spool EXPORTS "${CMAKE_CURRENT_SOURCE_DIR}/private.map")
+weft_injected(weft_recorder USES weft_spool)

@@ -25,6 +25,13 @@ const struct spool_control *recorder_control(void);
 /* Whether the run asked for the domain at all. For deciding whether to install a hook. */
 bool recorder_traces(enum spool_domain domain);
 
+/* The same for any of these SPOOL_DOMAIN_BIT()s. */
+static inline bool recorder_traces_any(uint64_t domains)
+{
+    const struct spool_control *control = recorder_control();
+    return control && control->domains & domains;
+}
+
 /* Whether an event that began now would probably be recorded. One load, for skipping work that only serves one. */
 static inline bool recorder_is_on(enum spool_domain domain);
 

@@ -1,4 +1,4 @@
-weft_injected(weft_probe_calls USES weft_recorder)
+weft_injected(weft_probe_calls USES weft_probe_common)
 weft_generate(weft_probe_calls generate_wrappers.py wrappers.c exports.map)
 
 # A reference without a version binds to a hidden one only if that is the library's first.

@@ -7,9 +7,8 @@ enum { MAX_WORDS = 32, TEXT_LIMIT = SPOOL_MAX_PAYLOAD / 8 };
 
 bool call_is_wanted(const struct call_function *function, call_code *next)
 {
-    const struct spool_control *control = recorder_control();
     const struct call_hook *hook = call_hooks[function->hook];
-    return control && control->domains & (SPOOL_DOMAIN_BIT(function->domain) | (hook ? hook->domains : 0)) &&
+    return recorder_traces_any(SPOOL_DOMAIN_BIT(function->domain) | (hook ? hook->domains : 0)) &&
            (function->domain != SPOOL_MPI || mpi_accepts(function, next));
 }
 

@@ -10,8 +10,8 @@
 #include "probes/calls/call.h"
 #include "probes/calls/linker.h"
 #include "probes/calls/objects.h"
-#include "recorder/arrival.h"
-#include "recorder/redirect.h"
+#include "probes/common/arrival.h"
+#include "probes/common/redirect.h"
 
 /* It leads to weft, or will once it is bound. RTLD_DEEPBIND makes it lead elsewhere. */
 static bool is_ours_to_change(const struct link_map *object, struct import import, struct link link)

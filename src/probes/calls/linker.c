@@ -1,7 +1,7 @@
 #include "probes/calls/linker.h"
 
 #include "probes/calls/objects.h"
-#include "recorder/redirect.h"
+#include "probes/common/redirect.h"
 
 #include <dlfcn.h>
 

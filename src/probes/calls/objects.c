@@ -1,6 +1,6 @@
 #include "probes/calls/objects.h"
 
-#include "recorder/modules.h"
+#include "probes/common/modules.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "probes/calls/call.h"
-#include "recorder/modules.h"
+#include "probes/common/modules.h"
 
 #define WRAPPER __attribute__((used))
 #define UNUSED __attribute__((unused))

@@ -126,12 +126,10 @@ static void see_launch(const struct rocp_dispatch *dispatch)
 static void complete(uint64_t id, uint64_t start_ns, uint64_t end_ns)
 {
     struct device_done done = {id, start_ns, end_ns};
-    if (start_ns && end_ns >= start_ns) {
+    if (start_ns && end_ns >= start_ns)
         recorder_follow_up(SPOOL_KERNEL, DEVICE_DONE, DEVICE_PAYLOAD(done));
-    } else {
-        recorder_count_loss(SPOOL_LOSS_UNTIMED, 1);
-        recorder_follow_up(SPOOL_KERNEL, DEVICE_WITHDRAWN, DEVICE_PAYLOAD(id));
-    }
+    else
+        device_work_untimed(id);
 }
 
 static void see_event(const struct rocp_event *event, uint64_t *id)

@@ -1,6 +1,6 @@
 #include "probes/counters/groups.h"
 
-#include "recorder/device_work.h"
+#include "probes/common/device_work.h"
 #include "spool/counters.h"
 
 #include <pthread.h>

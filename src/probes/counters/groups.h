@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apis/rocprofiler.h"
-#include "recorder/registry.h"
+#include "probes/common/registry.h"
 
 extern struct rocp_sdk sdk __attribute__((visibility("hidden")));
 

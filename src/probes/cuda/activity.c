@@ -1,10 +1,10 @@
 #include "probes/cuda/activity.h"
 
+#include "probes/common/poller.h"
 #include "probes/cuda/agents.h"
 #include "probes/cuda/calls.h"
 #include "probes/cuda/library.h"
 #include "probes/cuda/reports.h"
-#include "recorder/poller.h"
 #include "recorder/recorder.h"
 #include "spool/cuda.h"
 

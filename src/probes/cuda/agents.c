@@ -1,8 +1,8 @@
 #include "probes/cuda/agents.h"
 
+#include "probes/common/redirect.h"
 #include "probes/cuda/abi.h"
 #include "recorder/recorder.h"
-#include "recorder/redirect.h"
 #include "spool/cuda.h"
 
 #include <dlfcn.h>

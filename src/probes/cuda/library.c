@@ -1,7 +1,7 @@
 #include "probes/cuda/library.h"
 
+#include "probes/common/redirect.h"
 #include "recorder/recorder.h"
-#include "recorder/redirect.h"
 
 #include <dlfcn.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Tells the device side which stream, graph and line of the program a HIP call's work belongs to. */
 #include "probes/calls/call.h"
+#include "probes/common/redirect.h"
 #include "probes/hsa/hip_call.h"
-#include "recorder/redirect.h"
 
 enum { OUTER_STREAM, OUTER_CALLER, IS_GRAPH_LAUNCH }; /* call.notes */
 

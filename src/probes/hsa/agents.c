@@ -1,5 +1,5 @@
+#include "probes/common/device_work.h"
 #include "probes/hsa/hooks.h"
-#include "recorder/device_work.h"
 
 #include <stdio.h>
 

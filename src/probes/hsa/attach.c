@@ -1,19 +1,19 @@
 /* The HSA runtime calls OnLoad() when it has found its devices, and OnUnload() if the program shuts it down. */
 #include "probes/calls/linker.h"
+#include "probes/common/device_work.h"
+#include "probes/common/modules.h"
 #include "probes/hsa/collector.h"
 #include "probes/hsa/hooks.h"
 #include "probes/hsa/kernels.h"
 #include "probes/hsa/neighbours.h"
 #include "probes/hsa/queues.h"
 #include "probes/hsa/watches.h"
-#include "recorder/device_work.h"
 #include "spool/call.h"
 #include "spool/counters.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -23,12 +23,6 @@ ENTRY_POINT const uint32_t HSA_AMD_TOOL_PRIORITY = 50;
 
 static const void *_Atomic attached_root;
 static atomic_bool was_loaded;
-
-static bool traces_any(uint64_t domains)
-{
-    const struct spool_control *control = recorder_control();
-    return control && control->domains & domains;
-}
 
 /* A forked child has neither the queues nor the signals, and a runtime that starts again has new ones. */
 static void forget_runtime(void)
@@ -67,7 +61,8 @@ ENTRY_POINT bool OnLoad(const void *root, uint64_t version, uint64_t failed_coun
     (void)version, (void)failed_count, (void)failed_names;
     was_loaded = true;
     struct hsa_tables tables;
-    if (!traces_any(DEVICE_DOMAINS | HSA_CALL_DOMAINS) || root == attached_root || !hsa_find_tables(root, &tables))
+    if (!recorder_traces_any(DEVICE_DOMAINS | HSA_CALL_DOMAINS) || root == attached_root ||
+        !hsa_find_tables(root, &tables))
         return true;
     const void *none = NULL;
     if (!atomic_compare_exchange_strong(&attached_root, &none, root)) {
@@ -75,7 +70,7 @@ ENTRY_POINT bool OnLoad(const void *root, uint64_t version, uint64_t failed_coun
         return true;
     }
     int saved_errno = errno;
-    if (traces_any(DEVICE_DOMAINS))
+    if (recorder_traces_any(DEVICE_DOMAINS))
         attach_devices(&tables);
     hsa_calls_install(&tables);
     errno = saved_errno;
@@ -101,7 +96,7 @@ int rocprofiler_register_library_api_table(const char *library, void *own_functi
     /* Without that variable the runtime would not call OnUnload(). */
     bool goes_around = getenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS") && library && strcmp(library, "hsa") == 0 &&
                        count == 1 && !attached_root &&
-                       traces_any(SPOOL_DOMAIN_BIT(SPOOL_KERNEL) | SPOOL_DOMAIN_BIT(SPOOL_COPY)) &&
+                       recorder_traces_any(SPOOL_DOMAIN_BIT(SPOOL_KERNEL) | SPOOL_DOMAIN_BIT(SPOOL_COPY)) &&
                        !getenv(COUNTERS_VARIABLE) && hsa_find_tables(*tables, &found);
     if (goes_around) {
         forget_runtime();
@@ -112,13 +107,6 @@ int rocprofiler_register_library_api_table(const char *library, void *own_functi
     if (goes_around)
         OnLoad(*tables, 0, 0, NULL);
     return status;
-}
-
-static int find_runtime(struct dl_phdr_info *object, size_t size, void *path)
-{
-    (void)size;
-    *(const char **)path = object->dlpi_name;
-    return strstr(object->dlpi_name, "libhsa-runtime64") != NULL;
 }
 
 static bool is_running(const char *path)
@@ -132,9 +120,9 @@ static bool is_running(const char *path)
 /* A runtime that finds no GPU tells no tool, so this can be seen only in hindsight. */
 __attribute__((destructor)) static void explain_absence(void)
 {
-    const char *path;
-    if (was_loaded || !traces_any(SPOOL_DOMAIN_BIT(SPOOL_KERNEL) | SPOOL_DOMAIN_BIT(SPOOL_COPY)) ||
-        !dl_iterate_phdr(find_runtime, &path))
+    bool is_missed = !was_loaded && recorder_traces_any(SPOOL_DOMAIN_BIT(SPOOL_KERNEL) | SPOOL_DOMAIN_BIT(SPOOL_COPY));
+    const char *path = is_missed ? modules_path_of("libhsa-runtime64") : NULL;
+    if (!path)
         return;
     int saved_errno = errno, driver = open("/dev/kfd", O_PATH | O_CLOEXEC);
     if (driver < 0)

@@ -1,24 +1,14 @@
 #include "probes/hsa/collector.h"
 
+#include "probes/common/device_work.h"
+#include "probes/common/poller.h"
 #include "probes/hsa/queues.h"
 #include "probes/hsa/timers.h"
 #include "probes/hsa/watches.h"
-#include "recorder/device_work.h"
-#include "recorder/poller.h"
-
-enum { BATCH_SIZE = 32 };
 
 /* The thread's own. */
-static struct device_done batch[BATCH_SIZE];
-static size_t batch_count;
+static struct completions completions;
 static bool found_work;
-
-static void write_batch(void)
-{
-    if (batch_count)
-        recorder_follow_up(SPOOL_KERNEL, DEVICE_DONE, batch, batch_count * sizeof *batch / sizeof(uint64_t));
-    batch_count = 0;
-}
 
 static bool to_system_clock(hsa_handle agent, uint64_t *ticks)
 {
@@ -31,13 +21,10 @@ void collector_report(uint64_t id, hsa_handle agent, uint64_t start_ticks, uint6
     /* The end goes first: a late time makes the runtime compare its clocks anew, and both need the same result. */
     if (!start_ticks || end_ticks < start_ticks || !to_system_clock(agent, &end_ticks) ||
         !to_system_clock(agent, &start_ticks)) {
-        recorder_count_loss(SPOOL_LOSS_UNTIMED, 1);
-        recorder_follow_up(SPOOL_KERNEL, DEVICE_WITHDRAWN, DEVICE_PAYLOAD(id));
+        device_work_untimed(id);
         return;
     }
-    batch[batch_count++] = (struct device_done){id, hsa_system_ns(start_ticks), hsa_system_ns(end_ticks)};
-    if (batch_count == BATCH_SIZE)
-        write_batch();
+    completions_add(&completions, (struct device_done){id, hsa_system_ns(start_ticks), hsa_system_ns(end_ticks)});
 }
 
 static bool collect(bool is_thorough)
@@ -46,7 +33,7 @@ static bool collect(bool is_thorough)
     queues_release_stragglers();
     timers_collect(is_thorough);
     watches_collect();
-    write_batch();
+    completions_flush(&completions);
     return found_work;
 }
 

@@ -1,4 +1,4 @@
-/* Records the times of finished work, from a thread of its own (recorder/poller.h). */
+/* Records the times of finished work, from a thread of its own (probes/common/poller.h). */
 #pragma once
 
 #include "probes/hsa/abi.h"

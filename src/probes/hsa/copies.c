@@ -31,7 +31,7 @@ static int end(struct submission submission, int status)
 {
     if (submission.watch && status != HSA_STATUS_SUCCESS) {
         watch_cancel(submission.watch);
-        recorder_follow_up(SPOOL_COPY, DEVICE_WITHDRAWN, DEVICE_PAYLOAD(submission.id));
+        device_work_withdraw(submission.id);
     }
     return status;
 }

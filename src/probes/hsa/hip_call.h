@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "recorder/device_work.h"
-#include "recorder/modules.h"
+#include "probes/common/device_work.h"
+#include "probes/common/modules.h"
 
 struct hip_call {
     const void *stream; /* as the program passed it; NULL if the call has none */

@@ -81,7 +81,7 @@ void kernels_time_held(const struct kernel_source *source, struct held_kernel *h
     if (held->timer && packet->completion) {
         timers_give_back(held->timer);
         if (!watch_start(&packet->completion, held->id, source->agent))
-            recorder_follow_up(SPOOL_KERNEL, DEVICE_WITHDRAWN, DEVICE_PAYLOAD(held->id));
+            device_work_withdraw(held->id);
     } else if (held->timer) {
         packet->completion = held->timer;
     }

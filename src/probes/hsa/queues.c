@@ -1,9 +1,10 @@
 #include "probes/hsa/queues.h"
 
+#include "probes/common/device_work.h"
+#include "probes/common/hash.h"
 #include "probes/hsa/collector.h"
 #include "probes/hsa/kernels.h"
 #include "probes/hsa/neighbours.h"
-#include "recorder/device_work.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -46,7 +47,7 @@ static pthread_mutex_t all_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static inline struct entry *find_entry(const void *bucket_key, const void *key)
 {
-    struct entry *entry = buckets[hsa_hash(bucket_key, BUCKET_BITS)];
+    struct entry *entry = buckets[hash_slot((uintptr_t)bucket_key, BUCKET_BITS)];
     while (entry && entry->key != key)
         entry = entry->next;
     return entry;
@@ -64,8 +65,8 @@ static bool add_entry(const void *key, struct queue *queue)
     if (!entry) {
         if (!(entry = calloc(1, sizeof *entry)))
             return false;
-        entry->next = buckets[hsa_hash(key, BUCKET_BITS)];
-        buckets[hsa_hash(key, BUCKET_BITS)] = entry;
+        entry->next = buckets[hash_slot((uintptr_t)key, BUCKET_BITS)];
+        buckets[hash_slot((uintptr_t)key, BUCKET_BITS)] = entry;
     }
     entry->queue = queue;
     entry->key = key;

@@ -26,11 +26,6 @@ void hsa_install_hooks(const struct hsa_tables *tables, const struct hsa_functio
 /* A time of the runtime's system clock, which counts from boot, in nanoseconds. */
 uint64_t hsa_system_ns(uint64_t system_ticks);
 
-static inline size_t hsa_hash(const void *address, unsigned bits)
-{
-    return (uintptr_t)address * 0x9e3779b97f4a7c15U >> (64 - bits);
-}
-
 static inline int64_t hsa_signal_value(const struct hsa_signal *signal)
 {
     return __atomic_load_n(&signal->value, __ATOMIC_ACQUIRE);

@@ -1,6 +1,6 @@
 /* Defines code objects and their kernels when an executable is frozen, which it must be before any of them runs. */
+#include "probes/common/device_work.h"
 #include "probes/hsa/hooks.h"
-#include "recorder/device_work.h"
 
 #include <pthread.h>
 

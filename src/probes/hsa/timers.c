@@ -1,7 +1,7 @@
 #include "probes/hsa/timers.h"
 
+#include "probes/common/device_work.h"
 #include "probes/hsa/collector.h"
-#include "recorder/device_work.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,7 +1,8 @@
 #include "probes/hsa/watches.h"
 
+#include "probes/common/device_work.h"
+#include "probes/common/hash.h"
 #include "probes/hsa/collector.h"
-#include "recorder/device_work.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -25,7 +26,7 @@ static struct watch *_Atomic finished;
 
 static size_t bucket_of(const struct hsa_signal *signal)
 {
-    return hsa_hash(signal, BUCKET_BITS);
+    return hash_slot((uintptr_t)signal, BUCKET_BITS);
 }
 
 static bool is_occupied(size_t bucket)

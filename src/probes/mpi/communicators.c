@@ -27,10 +27,7 @@ static void define(const struct mpi_communicator *communicator, size_t rank_coun
 static uint64_t hash_job(void)
 {
     const char *name = getenv("PMIX_NAMESPACE") ? getenv("PMIX_NAMESPACE") : getenv("PMI_JOBID");
-    uint64_t hash = 0;
-    while (name && *name)
-        hash = hash * 0x100000001b3U + (unsigned char)*name++;
-    return hash;
+    return name ? hash_text(0, name) : 0;
 }
 
 static void know_handles(void)

@@ -3,7 +3,7 @@
 
 #include "probes/calls/call.h"
 #include "probes/calls/linker.h"
-#include "recorder/redirect.h"
+#include "probes/common/redirect.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

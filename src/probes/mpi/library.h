@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "probes/common/hash.h"
 #include "recorder/recorder.h"
 #include "spool/mpi.h"
 
@@ -60,7 +61,7 @@ ALWAYS_INLINE mpi_word mpi_handle_at(mpi_word array, size_t index)
 
 ALWAYS_INLINE uint64_t *mpi_type_entry(mpi_word type)
 {
-    return &mpi_type_cache[type * 0x9e3779b97f4a7c15U >> (64 - MPI_TYPE_CACHE_BITS)];
+    return &mpi_type_cache[hash_slot(type, MPI_TYPE_CACHE_BITS)];
 }
 
 /* MPI_SIZE_FOLLOWS unless the type has been met. It asks nothing, so the type need not be valid. */

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { KEPT_LISTS = 4096, LONGEST_CHARACTER = 4, REPLACEMENT_CHARACTER = 0xfffd };
+enum { KEPT_BITS = 12, LONGEST_CHARACTER = 4, REPLACEMENT_CHARACTER = 0xfffd };
 
 struct kept {
     const struct kept *next;
@@ -15,7 +15,7 @@ struct kept {
 
 /* Lists that only grow, and so need no lock that a fork could leave held. */
 static const struct nvtx_domain *_Atomic domains;
-static const struct kept *_Atomic kept_lists[KEPT_LISTS];
+static const struct kept *_Atomic kept_lists[1 << KEPT_BITS];
 
 static void *allocate(size_t size)
 {
@@ -114,13 +114,11 @@ void nvtx_text_free(struct nvtx_text *text)
 
 const char *nvtx_keep(const char *name)
 {
-    size_t hash = 0, length = 0;
-    for (; name[length]; length++)
-        hash = hash * 33 + (unsigned char)name[length];
-    const struct kept *_Atomic *list = &kept_lists[hash % KEPT_LISTS];
+    const struct kept *_Atomic *list = &kept_lists[hash_slot(hash_text(0, name), KEPT_BITS)];
     for (const struct kept *kept = *list; kept; kept = kept->next)
         if (strcmp(kept->text, name) == 0)
             return kept->text;
+    size_t length = strlen(name);
     struct kept *fresh = allocate(sizeof *fresh + length + 1);
     if (!fresh)
         return "";

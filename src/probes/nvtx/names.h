@@ -1,6 +1,8 @@
 /* NVTX's domains and strings. A message in a domain is shown as "domain:message". Nothing here changes errno. */
 #pragma once
 
+#include "probes/common/hash.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -24,7 +26,7 @@ const struct nvtx_domain *nvtx_domain_named(const char *name);
 
 static inline const char *_Atomic *nvtx_joined_slot(const struct nvtx_domain *domain, const char *message)
 {
-    return (const char *_Atomic *)&domain->joined[(uintptr_t)message * 0x9e3779b97f4a7c15U >> (64 - NVTX_JOINED_BITS)];
+    return (const char *_Atomic *)&domain->joined[hash_slot((uintptr_t)message, NVTX_JOINED_BITS)];
 }
 
 /* The whole name, if nvtx_text_narrow() has kept it; else NULL. */

@@ -1,4 +1,4 @@
-weft_injected(weft_probe_ompt USES weft_recorder EXPORTS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+weft_injected(weft_probe_ompt USES weft_probe_common EXPORTS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 # The callbacks' signatures are the standard's.
 target_compile_options(weft_probe_ompt PRIVATE -Wno-unused-parameter)

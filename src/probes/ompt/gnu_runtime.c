@@ -1,6 +1,6 @@
 /* GCC's libgomp has no tool interface, so the probe only watches for it to be loaded. */
+#include "probes/common/arrival.h"
 #include "probes/ompt/tool.h"
-#include "recorder/arrival.h"
 #include "recorder/recorder.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "probes/ompt/host_device.h"
 
-#include "recorder/device_work.h"
+#include "probes/common/device_work.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -159,10 +159,10 @@ uint64_t host_device_copy(const struct transfer *transfer, uint64_t site)
     return recorder_note(SPOOL_COPY, DEVICE_COPY, DEVICE_PAYLOAD(copy)) ? copy.id : 0;
 }
 
-void host_device_finish(uint64_t id, bool is_kernel)
+void host_device_finish(uint64_t id)
 {
     if (id)
-        recorder_follow_up(is_kernel ? SPOOL_KERNEL : SPOOL_COPY, DEVICE_DONE_NOW, &id, 1);
+        recorder_follow_up(SPOOL_KERNEL, DEVICE_DONE_NOW, &id, 1);
 }
 
 static void note_memory(int number, enum device_memory_action action, const void *address, size_t bytes,

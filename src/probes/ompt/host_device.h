@@ -31,7 +31,7 @@ struct transfer {
 uint64_t host_device_launch(int number, struct launch launch, unsigned teams, uint64_t site);
 uint64_t host_device_copy(const struct transfer *transfer, uint64_t site);
 
-void host_device_finish(uint64_t id, bool is_kernel);
+void host_device_finish(uint64_t id);
 
 /* When the call returns. `start_ns` is by CLOCK_BOOTTIME, or 0 if nothing was being recorded then. */
 void host_device_allocate(int device, const void *address, size_t bytes, uint64_t start_ns, uint64_t site);

@@ -5,7 +5,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,12 +87,6 @@ static void load_libomp_alias(void)
     dlerror();
 }
 
-static int note_runtime_path(struct dl_phdr_info *object, size_t size, void *path)
-{
-    *(const char **)path = object->dlpi_name;
-    return strncmp(basename(object->dlpi_name), "libomptarget.so", strlen("libomptarget.so")) == 0;
-}
-
 /* RTLD_NEXT does not reach a runtime that came with a library loaded RTLD_LOCAL. */
 static void *find_real(void **cache, const char *name)
 {
@@ -101,8 +94,8 @@ static void *find_real(void **cache, const char *name)
     if (function)
         return function;
     int saved_errno = errno;
-    const char *path = NULL;
-    void *runtime = dl_iterate_phdr(note_runtime_path, &path) ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    const char *path = modules_path_of("libomptarget.so");
+    void *runtime = path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     function = dlsym(runtime ? runtime : RTLD_NEXT, name);
     dlerror();
     __atomic_store_n(cache, function, __ATOMIC_RELAXED);

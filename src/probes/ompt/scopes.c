@@ -1,5 +1,7 @@
 #include "probes/ompt/scopes.h"
 
+#include "probes/common/hash.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,7 +16,7 @@ static uint64_t slots[1 << OPENMP_SLOT_BITS];
 
 static unsigned slot_of(uint64_t word)
 {
-    return (unsigned)(word * 0x9e3779b97f4a7c15U >> (64 - OPENMP_SLOT_BITS));
+    return (unsigned)hash_slot(word, OPENMP_SLOT_BITS);
 }
 
 static void forget_slots(void)

@@ -58,7 +58,7 @@ static void begin_data_operation(int kind, const struct transfer *transfer, tool
 static void end_data_operation(int kind, const struct transfer *transfer, tool_word operation, uint64_t site)
 {
     if (kind == OMPT_DATA_TO_DEVICE || kind == OMPT_DATA_FROM_DEVICE)
-        host_device_finish(operation, false);
+        host_device_finish(operation);
     else if (kind == OMPT_DATA_ALLOC)
         host_device_allocate(transfer->destination_device, transfer->destination, transfer->bytes, operation, site);
     else if (kind == OMPT_DATA_DELETE)
@@ -95,7 +95,7 @@ static void on_submit(int endpoint, tool_word *target, tool_word *operation, uns
     }
     if (endpoint & OMPT_END) {
         if (operation)
-            host_device_finish(*operation, true);
+            host_device_finish(*operation);
         scope_end(key);
     }
 }

@@ -1,8 +1,8 @@
 /* The parts of the OpenMP probe, as they see each other. */
 #pragma once
 
+#include "probes/common/modules.h"
 #include "probes/ompt/interface.h"
-#include "recorder/modules.h"
 #include "spool/openmp.h"
 
 /* Set before the first callback. */

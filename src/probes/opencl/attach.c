@@ -34,12 +34,6 @@ static void leave(struct call *call, uint64_t result)
 
 const struct call_hook opencl_work_hook = {OPENCL_DOMAINS, enter, NULL, leave};
 
-static bool is_asked_for(void)
-{
-    const struct spool_control *control = recorder_control();
-    return control && control->domains & OPENCL_DOMAINS;
-}
-
 static void attach(void)
 {
     table.named = opencl;
@@ -61,7 +55,7 @@ static void attach(void)
 ENTRY_POINT cl_int weft_opencl_attach(const void *loader, cl_uint count, const cl_icd_dispatch *below,
                                       cl_uint *own_count, const cl_icd_dispatch **own)
 {
-    if (!is_asked_for() || !below || !own_count || !own)
+    if (!recorder_traces_any(OPENCL_DOMAINS) || !below || !own_count || !own)
         return CL_INVALID_VALUE;
     if (atomic_exchange(&was_loaded, true)) {
         recorder_notice("the program started more than one OpenCL loader, and only the first was traced");
@@ -109,7 +103,7 @@ static int look_for_variable(struct dl_phdr_info *object, size_t size, void *dat
 __attribute__((destructor)) static void explain_absence(void)
 {
     struct loader loader = {0};
-    if (!was_loaded && is_asked_for())
+    if (!was_loaded && recorder_traces_any(OPENCL_DOMAINS))
         objects_visit(find_loader, &loader);
     if (!loader.path)
         return;

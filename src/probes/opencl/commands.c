@@ -1,10 +1,8 @@
 #include "probes/opencl/commands.h"
 
-#include "recorder/poller.h"
+#include "probes/common/poller.h"
 
 #include <stdatomic.h>
-
-enum { BATCH_SIZE = 32 };
 
 struct pending {
     struct pending *next;
@@ -23,8 +21,7 @@ static atomic_flag is_collecting = ATOMIC_FLAG_INIT;
 
 /* The rest belongs to whoever set that flag. */
 static struct opencl_queue *busy_queues;
-static struct device_done batch[BATCH_SIZE];
-static size_t batch_count;
+static struct completions completions;
 
 /* How far CLOCK_BOOTTIME was ahead of CLOCK_MONOTONIC_RAW, in this pass and the one before. */
 static struct lead {
@@ -67,13 +64,6 @@ static void align_clock(const struct pending *pending, uint64_t queued_ns)
         *offset = least;
 }
 
-static void write_batch(void)
-{
-    if (batch_count)
-        recorder_follow_up(SPOOL_KERNEL, DEVICE_DONE, batch, batch_count * sizeof *batch / sizeof(uint64_t));
-    batch_count = 0;
-}
-
 static bool get_time(cl_event event, cl_profiling_info name, cl_ulong *ns)
 {
     return opencl.clGetEventProfilingInfo(event, name, sizeof *ns, ns, NULL) == CL_SUCCESS;
@@ -97,15 +87,8 @@ static bool report_times(const struct pending *pending)
     queue->last_device_end_ns = end_ns;
     queue->last_end_ns = placed_ns + duration_ns;
 
-    batch[batch_count++] = (struct device_done){pending->id, placed_ns, queue->last_end_ns};
-    if (batch_count == BATCH_SIZE)
-        write_batch();
+    completions_add(&completions, (struct device_done){pending->id, placed_ns, queue->last_end_ns});
     return true;
-}
-
-static void withdraw(uint64_t id)
-{
-    recorder_follow_up(SPOOL_KERNEL, DEVICE_WITHDRAWN, DEVICE_PAYLOAD(id));
 }
 
 static bool report_if_over(const struct pending *pending)
@@ -114,10 +97,8 @@ static bool report_if_over(const struct pending *pending)
     opencl.clGetEventInfo(pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (state > CL_COMPLETE)
         return false;
-    if (state != CL_COMPLETE || !report_times(pending)) {
-        recorder_count_loss(SPOOL_LOSS_UNTIMED, 1);
-        withdraw(pending->id);
-    }
+    if (state != CL_COMPLETE || !report_times(pending))
+        device_work_untimed(pending->id);
     opencl.clReleaseEvent(pending->event);
     return true;
 }
@@ -174,7 +155,7 @@ static bool collect(bool is_thorough)
         else
             *link = queue->next_busy;
     }
-    write_batch();
+    completions_flush(&completions);
     atomic_flag_clear(&is_collecting);
     return has_work;
 }
@@ -206,7 +187,7 @@ static void forget_parents_commands(void)
     submitted = NULL;
     for (; busy_queues; busy_queues = busy_queues->next_busy)
         busy_queues->first = NULL;
-    batch_count = 0;
+    completions.count = 0;
     atomic_flag_clear(&is_collecting);
 }
 
@@ -247,7 +228,7 @@ cl_int command_end(struct command command, cl_int status)
         return status;
     pending->after_ns = spool_clock_ns(CLOCK_MONOTONIC_RAW);
     if (status != CL_SUCCESS) {
-        withdraw(pending->id);
+        device_work_withdraw(pending->id);
         free(pending);
         return status;
     }

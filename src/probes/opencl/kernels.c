@@ -25,9 +25,7 @@ static uint32_t memory_size(cl_kernel kernel, const struct opencl_device *device
 
 static const struct symbol *find_symbol(const char *name, cl_kernel kernel, const struct opencl_device *device)
 {
-    uint64_t hash = device->entry.key * 0x9e3779b97f4a7c15U;
-    for (const char *at = name; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * 0x100000001b3U;
+    uint64_t hash = hash_text(device->entry.key, name);
     struct symbol *symbol = registry_find(&symbols, hash);
     if (LIKELY(symbol && symbol->generation == recorder_generation()))
         return symbol;

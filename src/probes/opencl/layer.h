@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "probes/common/device_work.h"
+#include "probes/common/modules.h"
 #include "probes/opencl/entry.h"
-#include "recorder/device_work.h"
-#include "recorder/modules.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -1,8 +1,8 @@
 /* Devices and command queues. A queue is both a stream and a hardware queue of spool/device.h, keyed by its handle. */
 #pragma once
 
+#include "probes/common/registry.h"
 #include "probes/opencl/layer.h"
-#include "recorder/registry.h"
 
 struct opencl_device {
     struct registry_entry entry;

@@ -1,7 +1,8 @@
 /* A collective names its communicator, but not this process's rank in it. These hooks tell the reader. */
 #include "probes/calls/call.h"
 #include "probes/calls/linker.h"
-#include "recorder/redirect.h"
+#include "probes/common/hash.h"
+#include "probes/common/redirect.h"
 
 enum { SUCCESS = 0, IN_PROGRESS = 7, UNIQUE_ID_SIZE = 128, KNOWN_BITS = 10 };
 
@@ -10,7 +11,7 @@ static uint64_t known[1 << KNOWN_BITS];
 
 static uint64_t *known_slot(uint64_t handle)
 {
-    return &known[handle * 0x9e3779b97f4a7c15U >> (64 - KNOWN_BITS)];
+    return &known[hash_slot(handle, KNOWN_BITS)];
 }
 
 static void announce(struct call_communicator communicator)

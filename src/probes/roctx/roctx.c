@@ -1,7 +1,7 @@
 /* ROCTx. These take the place of whichever library the program uses, so they also give its results. */
+#include "probes/common/redirect.h"
 #include "recorder/lasting.h"
 #include "recorder/recorder.h"
-#include "recorder/redirect.h"
 #include "spool/marker.h"
 
 #pragma GCC visibility push(default)

@@ -1,5 +1,6 @@
-#include "recorder/modules.h"
+#include "probes/common/modules.h"
 
+#include "probes/common/hash.h"
 #include "recorder/recorder.h"
 
 #include <dlfcn.h>
@@ -81,6 +82,21 @@ bool modules_locate(const void *address, struct code_range *code, const char **n
     return true;
 }
 
+static int match_name(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    const char **name = data;
+    if (strncmp(basename(object->dlpi_name), *name, strlen(*name)) != 0)
+        return 0;
+    *name = object->dlpi_name;
+    return 1;
+}
+
+const char *modules_path_of(const char *name_start)
+{
+    return dl_iterate_phdr(match_name, (void *)&name_start) ? name_start : NULL;
+}
+
 /* The kernel's name for the file at `address`, which the caller frees. The loader has none for the program, and
  * for a library may have one that is relative to a folder that the program has left. */
 static char *mapped_path(uintptr_t address)
@@ -109,14 +125,6 @@ static bool cut_deleted_mark(char *path)
         return false;
     path[length - mark_length] = '\0';
     return true;
-}
-
-static uint64_t hash_name(const char *name)
-{
-    uint64_t hash = 0xcbf29ce484222325U;
-    while (*name)
-        hash = (hash ^ (unsigned char)*name++) * 0x100000001b3U;
-    return hash;
 }
 
 /* A library that is loaded again where it was keeps its number. */
@@ -162,7 +170,7 @@ static uint32_t find_loaded(uintptr_t address)
     struct search search = {.address = address};
     if (!dl_iterate_phdr(match_object, &search))
         return 0;
-    uint64_t name_hash = hash_name(search.name);
+    uint64_t name_hash = hash_text(0, search.name);
     uint32_t number = search.facts.build_id_size ? number_of(search.facts, name_hash) : 0;
     if (!number)
         number = define(&search, name_hash);

@@ -1,4 +1,4 @@
-#include "recorder/poller.h"
+#include "probes/common/poller.h"
 
 #include "recorder/process.h"
 #include "recorder/recorder.h"

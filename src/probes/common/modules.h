@@ -36,3 +36,6 @@ struct code_range {
 
 /* Where the code of the module that holds `address` lies, and the loader's name for it ("" for the program). */
 bool modules_locate(const void *address, struct code_range *code, const char **name);
+
+/* The loader's name for the first library whose file's name starts so; NULL if none is loaded. */
+const char *modules_path_of(const char *name_start);

@@ -1,4 +1,4 @@
-#include "recorder/arrival.h"
+#include "probes/common/arrival.h"
 
 #include "recorder/recorder.h"
 

@@ -1,4 +1,4 @@
-#include "recorder/redirect.h"
+#include "probes/common/redirect.h"
 
 #include <dlfcn.h>
 #include <stdbool.h>

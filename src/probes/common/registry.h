@@ -1,9 +1,7 @@
-/* Finds a probe's facts by a runtime's handle, without a lock. Entries stay: a handle that is reused gets its old one.
- */
+/* Finds a probe's facts by a runtime's handle, without a lock. Entries stay, so a reused handle gets its old one. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "probes/common/hash.h"
 
 enum { REGISTRY_BITS = 10 };
 
@@ -18,15 +16,10 @@ struct registry {
     struct registry_entry *_Atomic chains[1 << REGISTRY_BITS];
 };
 
-static inline size_t registry_chain(uint64_t key)
-{
-    return key * 0x9e3779b97f4a7c15U >> (64 - REGISTRY_BITS);
-}
-
 /* NULL if there is none. */
 static inline void *registry_find(struct registry *registry, uint64_t key)
 {
-    struct registry_entry *entry = registry->chains[registry_chain(key)];
+    struct registry_entry *entry = registry->chains[hash_slot(key, REGISTRY_BITS)];
     while (entry && entry->key != key)
         entry = entry->next;
     return entry;

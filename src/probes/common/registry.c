@@ -1,11 +1,11 @@
-#include "recorder/registry.h"
+#include "probes/common/registry.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
 void *registry_get(struct registry *registry, uint64_t key, size_t size)
 {
-    struct registry_entry *_Atomic *chain = &registry->chains[registry_chain(key)], *fresh = NULL;
+    struct registry_entry *_Atomic *chain = &registry->chains[hash_slot(key, REGISTRY_BITS)], *fresh = NULL;
     for (;;) {
         struct registry_entry *first = *chain, *found = registry_find(registry, key);
         if (found) {
