@@ -15,10 +15,14 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 
-void *xmalloc(size_t size) NEVER_NULL;
-void *xcalloc(size_t count, size_t size) NEVER_NULL;
-void *xrealloc(void *memory, size_t size) NEVER_NULL;
-char *xstrdup(const char *text) NEVER_NULL;
-char *xstrndup(const char *text, size_t length) NEVER_NULL;
-char *xvasprintf(const char *format, va_list arguments) __attribute__((format(printf, 1, 0))) NEVER_NULL;
-char *xasprintf(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
+/* libiberty has functions of these names, which the linker would take instead. Its printf knows no %zu. */
+#define OWN_SYMBOL(name) __asm__("weft_" #name)
+
+void *xmalloc(size_t size) OWN_SYMBOL(xmalloc) NEVER_NULL;
+void *xcalloc(size_t count, size_t size) OWN_SYMBOL(xcalloc) NEVER_NULL;
+void *xrealloc(void *memory, size_t size) OWN_SYMBOL(xrealloc) NEVER_NULL;
+char *xstrdup(const char *text) OWN_SYMBOL(xstrdup) NEVER_NULL;
+char *xstrndup(const char *text, size_t length) OWN_SYMBOL(xstrndup) NEVER_NULL;
+char *xvasprintf(const char *format, va_list arguments) OWN_SYMBOL(xvasprintf)
+    __attribute__((format(printf, 1, 0))) NEVER_NULL;
+char *xasprintf(const char *format, ...) OWN_SYMBOL(xasprintf) PRINTF_LIKE(1) NEVER_NULL;
