@@ -16,7 +16,6 @@ dependencies:
   - pcre2
   - sqlite
   - xxhash
-  - yajl
   - yaml
   - zlib
   - zstd

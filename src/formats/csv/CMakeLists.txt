@@ -1,2 +1,1 @@
-pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
-weft_module(weft_csv USES weft_importer PkgConfig::YAJL)
+weft_module(weft_csv USES weft_importer)

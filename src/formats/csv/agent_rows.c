@@ -2,18 +2,19 @@
 
 #include "base/array.h"
 #include "base/escape.h"
+#include "importer/json_scanner.h"
 #include "model/agent_keys.h"
 #include "model/describe.h"
 
 #include <stdio.h>
-#include <yajl/yajl_tree.h>
+#include <xxhash.h>
 
 /* One walk over the columns writes an agent's row or, without an agent, the headings. */
 struct line {
     struct buffer *out;
     const struct trace *trace;
     const struct agent *agent;
-    yajl_val object;
+    struct map numbers; /* of the agent's object, by key_of() */
     bool is_started;
 };
 
@@ -28,12 +29,29 @@ bool csv_next_key(const char **list, char key[CSV_KEY_SIZE], unsigned long *widt
     return true;
 }
 
+/* `parent` is the key_of() the inner object that holds the member, or 0. */
+static uint64_t key_of(uint64_t parent, struct text_span name)
+{
+    return XXH3_64bits_withSeed(name.text, name.length, parent);
+}
+
+static void gather_numbers(struct map *numbers, struct json *json, uint64_t parent)
+{
+    for_each_key (name, json) {
+        uint64_t key = key_of(parent, name), value;
+        if (json_peek(json) == '{')
+            gather_numbers(numbers, json, key);
+        else if (json_peek(json) == '[')
+            json_skip(json);
+        else if (span_to_u64(json_text(json), &value) && value)
+            map_put(numbers, key, value);
+    }
+}
+
 /* `parent` names the inner object that holds the key, or is NULL. What is missing counts as 0. */
 static uint64_t find_number(const struct line *line, const char *parent, const char *key)
 {
-    const char *path[] = {parent, key, NULL};
-    yajl_val value = line->object ? yajl_tree_get(line->object, path + !parent, yajl_t_number) : NULL;
-    return value ? strtoull(value->u.number.r, NULL, 10) : 0;
+    return map_get(&line->numbers, key_of(parent ? key_of(0, span_of(parent)) : 0, span_of(key)));
 }
 
 /* Returns whether the cell's value is to follow. */
@@ -121,6 +139,19 @@ void csv_put_agent_headings(struct buffer *out, enum layout layout)
     put_line(&(struct line){.out = out}, "", layout);
 }
 
+static void put_agent(struct line *line, const char *guid, enum layout layout)
+{
+    struct buffer object = {0};
+    struct json json;
+    describe_agent(&object, line->trace, line->agent);
+    json_open_text(&json, object.data, object.length);
+    gather_numbers(&line->numbers, &json, 0);
+    json_close(&json, &(struct error){0});
+    buffer_free(&object);
+    put_line(line, guid, layout);
+    map_free(&line->numbers);
+}
+
 static int compare_node_ids(const void *first, const void *second)
 {
     const struct agent *a = first, *b = second;
@@ -135,15 +166,7 @@ void csv_put_agents(struct buffer *out, const struct trace *trace, const struct 
         agents[i] = *process_agent(process, i);
     qsort(agents, count, sizeof *agents, compare_node_ids);
 
-    struct buffer json = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        json.length = 0;
-        describe_agent(&json, trace, &agents[i]);
-        yajl_val object = yajl_tree_parse(buffer_text(&json), NULL, 0);
-        put_line(&(struct line){.out = out, .trace = trace, .agent = &agents[i], .object = object}, process->guid,
-                 layout);
-        yajl_tree_free(object);
-    }
-    buffer_free(&json);
+    for (uint32_t i = 0; i < count; i++)
+        put_agent(&(struct line){.out = out, .trace = trace, .agent = &agents[i]}, process->guid, layout);
     free(agents);
 }
