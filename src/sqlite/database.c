@@ -38,6 +38,12 @@ bool database_run(sqlite3 *db, const char *sql, struct error *err)
     return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK || database_failure(db, err);
 }
 
+bool database_run_first(sqlite3 *db, const char *sql, struct error *err)
+{
+    sqlite3_stmt *statement = database_prepare(db, sql, err);
+    return statement && database_finalize(statement, sqlite3_step(statement), err);
+}
+
 bool database_run_and_free(sqlite3 *db, struct buffer *sql, struct error *err)
 {
     bool ok = database_run(db, buffer_text(sql), err);

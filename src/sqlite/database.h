@@ -27,6 +27,8 @@ bool database_attach(sqlite3 *db, const char *path, struct error *err);
 bool database_failure(sqlite3 *db, struct error *err);
 
 bool database_run(sqlite3 *db, const char *sql, struct error *err);
+/* Only the first statement: SQLite lets a file put more after the definition of a view. */
+bool database_run_first(sqlite3 *db, const char *sql, struct error *err);
 bool database_run_and_free(sqlite3 *db, struct buffer *sql, struct error *err);
 
 /* NULL on failure. */

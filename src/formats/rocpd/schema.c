@@ -1,7 +1,6 @@
 #include "formats/rocpd/schema.h"
 
 #include "base/memory.h"
-#include "formats/rocpd/schema.h"
 
 #include <ctype.h>
 
@@ -175,7 +174,7 @@ bool schema_adopt_newer_view(const struct table_set *set, const char *schema, st
     buffer_printf(&sql, "CREATE VIEW IF NOT EXISTS %s.%s AS ", schema, name);
     size_t bare_length = sql.length;
     bool ok = database_put_definition(&sql, set->db, set->schema, name, err) &&
-              (sql.length == bare_length || database_run(set->db, buffer_text(&sql), err));
+              (sql.length == bare_length || database_run_first(set->db, buffer_text(&sql), err));
     buffer_free(&sql);
     return ok;
 }
