@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import signal
 from pathlib import Path
 
 import pytest
@@ -111,3 +112,18 @@ def test_diff_takes_an_archive_that_lacks_only_details():
     assert "no record for OTF2's ThreadFork" in weft("diff", "--fail-above", "5%", archive, archive).stderr
     lossy = archives.generate("lossy", 2, 1, "unbalanced")
     assert "a region that was not entered" in refusal("diff", lossy, archive, status=2)
+
+
+def test_a_region_of_no_known_kind_does_not_come_back_as_pytorchs():
+    weft("convert", "-f", "otf2", "-d", ".", archives.generate())
+    assert ask("SELECT DISTINCT category FROM regions WHERE name = 'main'", "out_results.otf2") == [("REGION",)]
+
+
+def test_a_full_disk_is_not_blamed_on_the_archive():
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 18, 1 << 18))
+
+    archive = archives.generate("job", 1, 20000)
+    done = weft("convert", "-f", "json", "-d", "new", archive, status=1, preexec_fn=limit_files)
+    assert "File too large" in done.stderr

@@ -6,7 +6,7 @@ static const char *const paradigm_categories[] = {
     [OTF2_PARADIGM_COMPILER] = "FUNCTION",
     [OTF2_PARADIGM_OPENMP] = "OMPT",
     [OTF2_PARADIGM_MPI] = "MPI_API",
-    [OTF2_PARADIGM_CUDA] = "CUDA_API",
+    [OTF2_PARADIGM_CUDA] = "CUDA_RUNTIME_API",
     [OTF2_PARADIGM_MEASUREMENT_SYSTEM] = "MEASUREMENT_SYSTEM",
     [OTF2_PARADIGM_PTHREAD] = "PTHREAD_API",
     [OTF2_PARADIGM_SHMEM] = "SHMEM_API",
@@ -36,7 +36,8 @@ static category_id category_of_timeline(struct trace *trace, const char *name)
     static const category_id commonest[] = {CATEGORY_HIP_RUNTIME_API_EXT, CATEGORY_MARKER_CORE_RANGE_API};
     for (size_t i = 0; i < COUNT_OF(commonest) + KNOWN_CATEGORY_COUNT; i++) {
         category_id category = i < COUNT_OF(commonest) ? commonest[i] : (category_id)(i - COUNT_OF(commonest));
-        if (strcmp(domain_names[known_categories[category].domain].timeline_category, name) == 0)
+        enum domain domain = known_categories[category].domain;
+        if (domain != DOMAIN_OTHER && strcmp(domain_names[domain].timeline_category, name) == 0)
             return category;
     }
     return trace_find_category(trace, "REGION");

@@ -263,7 +263,8 @@ static bool read_process(struct source *source, struct reading *reading, const s
     places_end_process(reading);
     if (ok && reading->failed)
         *err = reading->failure;
-    return !reading->failed && feed_end_process(reading->feed, err);
+    /* If it was the sink that interrupted libotf2, the feed knows why. */
+    return (!reading->failed || reading->feed->failed) && feed_end_process(reading->feed, err);
 }
 
 bool otf2_read(const char *path, struct feed *feed, struct error *err)
