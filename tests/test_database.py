@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, query, scalar, weft
+from support import ROOT, perfetto, query, scalar, weft
 from support.commands import ask, converted, refusal, snapshot
 from support.databases import guid_of, make_database
 from support.full_database import change, make_full_database
@@ -370,3 +370,41 @@ def test_a_write_that_fails_fails_the_command(command, room):
     line = refusal(*command, "-d", ".", "in.db", status=1, preexec_fn=limit_file_size)
     assert "cannot write" in line
     assert "File too large" in line
+
+
+def test_details_reach_json_digit_for_digit_and_as_valid_text(full):
+    change(
+        full,
+        """UPDATE @event SET extdata = '{"handle":18446744073709551615,"share":0.12345678901234567,"far":1e999}',
+        call_stack = '{"frames":["caf' || CAST(x'e9' AS TEXT) || '"]}' WHERE id = 9""",
+    )
+    weft("convert", "-f", "json", "-d", ".", full)
+    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    assert process["buffer_records"]["other_api"][0]["extdata"] == {
+        "handle": 2**64 - 1,
+        "share": 0.12345678901234567,
+        "far": float("inf"),
+        "line_info": {"pc": 16},
+        "call_stack": {"frames": [r"caf\xe9"]},
+    }
+
+
+@pytest.mark.parametrize("command", [("merge", "-d", "new"), ("query", "--query", "SELECT 1")], ids=["merge", "query"])
+def test_sql_that_follows_the_definition_of_a_view_is_not_run(full, command):
+    change(
+        full,
+        """CREATE TABLE @hip_event (id INTEGER PRIMARY KEY, guid, start); CREATE VIEW hip_events AS SELECT 1;
+        PRAGMA writable_schema = ON;
+        UPDATE sqlite_master SET sql = sql || '; SELECT * FROM left_over' WHERE name = 'hip_events'""",
+    )
+    weft(*command, full)
+
+
+def test_perfetto_shows_what_a_hung_receive_waited_for(full):
+    change(
+        full,
+        """UPDATE @string SET string = 'MPI_API' WHERE id = 64;
+        UPDATE @event SET extdata = '{"unfinished":true,"source":3}' WHERE id = 9""",
+    )
+    weft("convert", "-f", "pftrace", "-d", ".", full)
+    assert perfetto.query("out_results.pftrace", "SELECT int_value FROM args WHERE key = 'debug.source'") == [(3,)]

@@ -252,3 +252,12 @@ def test_a_bad_database_gets_one_line(script, cause):
 def test_a_database_that_is_cut_short_gets_one_line():
     Path("t.sqlite").write_bytes(Path(write_sqlite("whole", NSYS)).read_bytes()[:9000])
     assert "t.sqlite: the database is cut short" in refusal("summary", "t.sqlite", status=1)
+
+
+def test_an_argument_of_an_operator_is_not_taken_for_a_fact_of_wefts():
+    event = span("cpu_op", "log", 1, 2, message="hello", unfinished=1)
+    weft("convert", "-f", "rocpd", "-d", ".", write_json("trace.json", kineto([event])))
+    done = weft("summary", "out_results.db")
+    assert "log" in done.stdout
+    assert "hello" not in done.stdout
+    assert "unfinished" not in done.stderr

@@ -24,9 +24,10 @@ struct feed {
 void feed_init(struct feed *feed, struct trace *trace, struct sink *sink);
 void feed_free(struct feed *feed);
 
-static inline bool feed_needs(const struct feed *feed, enum sink_need need)
+/* Any of these. */
+static inline bool feed_needs(const struct feed *feed, unsigned needs)
 {
-    return feed->sink->needs & need;
+    return feed->sink->needs & needs;
 }
 
 /* Whether to read this process at all. Ask before trace_add_process(). */

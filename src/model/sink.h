@@ -15,7 +15,7 @@ enum sink_need {
     NEED_COUNTERS = 2,        /* attributes of role COUNTER */
     NEED_IDS = 4,             /* id, parent_id and external_id */
     NEED_EXTRAS = 8,          /* attributes of role EXTRA */
-    NEED_COMMUNICATION = 16,  /* messages and collectives; a sink gets them anyway when another asks */
+    NEED_COMMUNICATION = 16,  /* messages, collectives and MPI's extras; a sink gets them when another asks too */
     NEED_COUNTER_VALUES = 32, /* the records; likewise */
     NEED_EVERYTHING = 63,
     NEED_OPERATION_NUMBERS = 64, /* no part of the records: process->operations */

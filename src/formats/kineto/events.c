@@ -104,6 +104,15 @@ static bool is_bookkeeping(struct text_span key)
            span_is(key, "cid") || span_is(key, "Python id") || span_is(key, "Python parent id");
 }
 
+/* A program chooses its arguments' names, and in a database these three say something of the event itself. */
+static struct text_span name_extra(struct text_span key)
+{
+    return span_is(key, "message")      ? span_of("arg_message")
+           : span_is(key, "operation")  ? span_of("arg_operation")
+           : span_is(key, "unfinished") ? span_of("arg_unfinished")
+                                        : key;
+}
+
 /* Returns false, having taken nothing, if the model has no field for it. */
 static bool read_number_argument(struct json *json, struct text_span key, struct event *event)
 {
@@ -151,7 +160,7 @@ static void read_arguments(struct kineto_events *events, struct json *json, stru
         else if (is_plain && span_is(key, "name") && event->phase != 'X')
             event->given_name = importer_read_string(events->importer, json);
         else if (events->keeps_extras && !is_bookkeeping(key))
-            importer_read_extra(events->importer, json, key);
+            importer_read_extra(events->importer, json, name_extra(key));
         else
             json_skip(json);
     }

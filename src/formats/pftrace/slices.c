@@ -7,6 +7,7 @@ enum {
     ANNOTATION_KEY_ID = 1,
     ANNOTATION_BOOLEAN = 2,
     ANNOTATION_UNSIGNED = 3,
+    ANNOTATION_SIGNED = 4,
     ANNOTATION_REAL = 5,
     ANNOTATION_TEXT = 6,
     ANNOTATION_JSON = 9,
@@ -300,14 +301,33 @@ static char *put_host(const struct slices *slices, char *to, const struct record
     return put_stream(slices, to, stream ? (uint32_t)stream->integer : NO_INDEX);
 }
 
+/* Perfetto drops JSON that is a bare number, so that goes as a number. */
+static char *put_extra(char *to, const struct attribute *extra)
+{
+    const char *json = attribute_text(extra), *digits = json + (*json == '-');
+    char *annotation = proto_begin(to, EVENT_ANNOTATION);
+    to = proto_number(annotation, ANNOTATION_KEY_ID, key_id(extra->name));
+    size_t count = strspn(digits, "0123456789");
+    if (!count)
+        to = proto_bytes(to, ANNOTATION_JSON, json, extra->text_length);
+    else if (digits[count])
+        to = proto_double(to, ANNOTATION_REAL, strtod(json, NULL));
+    else
+        to = proto_number(to, *json == '-' ? ANNOTATION_SIGNED : ANNOTATION_UNSIGNED, strtoull(json, NULL, 10));
+    return proto_end(annotation, to);
+}
+
 static char *put_attributes(struct slices *slices, char *to, const struct record *record)
 {
     for_each_attribute (attribute, record) {
         if (attribute->role == ATTRIBUTE_COUNTER || !is_shown(slices, record, attribute))
             continue;
-        attribute_put_value(&slices->text, attribute);
-        to = put_text(to, key_id(attribute->name),
-                      attribute->role == ATTRIBUTE_EXTRA ? ANNOTATION_JSON : ANNOTATION_TEXT, &slices->text);
+        if (attribute->role == ATTRIBUTE_EXTRA) {
+            to = put_extra(to, attribute);
+        } else {
+            attribute_put_value(&slices->text, attribute);
+            to = put_text(to, key_id(attribute->name), ANNOTATION_TEXT, &slices->text);
+        }
     }
     for (size_t i = 0; i < arrlenu(slices->sums); i++) {
         char *annotation = proto_begin(to, EVENT_ANNOTATION);

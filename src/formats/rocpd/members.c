@@ -2,77 +2,83 @@
 
 #include "base/array.h"
 #include "base/escape.h"
-#include "formats/rocpd/schema.h"
+#include "importer/json_scanner.h"
 
 enum { CACHE_BYTES = 4 << 20, BYTES_PER_MEMBER = 128 };
 
-string_id json_intern(struct string_pool *pool, const char *json, size_t length)
+static void open_object(struct json *json, const char *text, size_t length)
 {
-    if (text_is_clean(json, length))
-        return string_pool_add(pool, json, length);
-    char *plain = xmalloc(length);
-    for (size_t i = 0; i < length; i++)
-        plain[i] = (char)((signed char)json[i] > 0 ? json[i] : '?');
-    string_id id = string_pool_add(pool, plain, length);
-    free(plain);
-    return id;
+    json_open_text(json, text, length);
+    if (json_peek(json) != '{')
+        json_fail(json, "it is not an object");
 }
 
-static void forget_all(struct member_cache *cache)
+static bool close_object(struct json *json)
 {
-    if (cache->size)
-        string_pool_free(&cache->texts);
-    arrfree(cache->first_members);
-    arrfree(cache->members);
-    cache->size = 0;
+    struct error ignored;
+    json_expect_end(json);
+    return json_close(json, &ignored);
 }
 
-static const struct string *keep(struct member_cache *cache, int column,
-                                 string_id (*add)(struct string_pool *, const char *, size_t))
+bool object_put_compact(struct buffer *out, const char *text, size_t length)
 {
-    const char *text = database_text(cache->each, column);
-    return string_pool_get(&cache->texts, add(&cache->texts, text, strlen(text)));
+    struct json json;
+    open_object(&json, text, length);
+    json_copy(&json, out);
+    return close_object(&json);
 }
 
-static bool parse(struct member_cache *cache, const char *json, size_t length)
+static const struct string *keep(struct member_cache *cache, struct text_span span)
 {
-    if (!cache->each)
-        cache->each = database_prepare(cache->db,
-                                       "SELECT key, value, CASE WHEN type IN ('true', 'false') THEN type ELSE"
-                                       " json_quote(value) END, type = 'text' FROM json_each(?1)",
-                                       &(struct error){0});
-    if (!cache->each || !length || *json != '{')
-        return false;
-    sqlite3_bind_text(cache->each, 1, json, (int)length, SQLITE_TRANSIENT);
-    int status;
-    while ((status = sqlite3_step(cache->each)) == SQLITE_ROW) {
-        struct member member = {.number = sqlite3_column_int64(cache->each, 1),
-                                .key = keep(cache, 0, string_pool_add)->text,
-                                .json = keep(cache, 2, json_intern),
-                                .is_string = sqlite3_column_int(cache->each, 3)};
-        member.text = keep(cache, 1, string_pool_add);
+    return string_pool_get(&cache->texts, string_pool_add(&cache->texts, span.text, span.length));
+}
+
+static struct member read_member(struct member_cache *cache, struct json *json, struct text_span key)
+{
+    struct member member = {.key = keep(cache, key)->text};
+    struct text_span text = span_of("");
+    cache->spelling.length = 0;
+    member.is_string = json_peek(json) == '"';
+    if (member.is_string) {
+        text = json_text(json);
+        escape_json(&cache->spelling, text.text, text.length);
+    } else {
+        json_copy(json, &cache->spelling);
+    }
+    struct text_span spelling = {cache->spelling.data, cache->spelling.length};
+    member.json = keep(cache, spelling);
+    member.text = member.is_string || span_is(spelling, "null") ? keep(cache, text) : member.json;
+    member.number = span_is(spelling, "true") ? 1 : (int64_t)strtoull(member.text->text, NULL, 10);
+    return member;
+}
+
+static bool parse(struct member_cache *cache, const char *text, size_t length)
+{
+    struct json json;
+    open_object(&json, text, length);
+    for_each_key (key, &json) {
+        struct member member = read_member(cache, &json, key);
         arrput(cache->members, member);
         cache->size += BYTES_PER_MEMBER;
     }
-    sqlite3_reset(cache->each);
     arrput(cache->members, (struct member){0});
-    return status == SQLITE_DONE;
+    return close_object(&json);
 }
 
-const struct member *members_of(struct member_cache *cache, const char *json, size_t length)
+const struct member *members_of(struct member_cache *cache, const char *text, size_t length)
 {
     if (cache->size > CACHE_BYTES)
-        forget_all(cache);
+        member_cache_free(cache);
     if (!cache->size) {
         string_pool_init(&cache->texts);
         cache->size = 1;
     }
-    string_id id = string_pool_add(&cache->texts, json, length);
+    string_id id = string_pool_add(&cache->texts, text, length);
     uint32_t *first = arrslot(cache->first_members, id);
     if (!*first) {
         size_t start = arrlenu(cache->members);
         cache->size += BYTES_PER_MEMBER + 3 * length;
-        if (!parse(cache, json, length))
+        if (!parse(cache, text, length))
             return NULL;
         *first = (uint32_t)start + 1;
     }
@@ -81,6 +87,9 @@ const struct member *members_of(struct member_cache *cache, const char *json, si
 
 void member_cache_free(struct member_cache *cache)
 {
-    forget_all(cache);
-    sqlite3_finalize(cache->each);
+    string_pool_free(&cache->texts);
+    arrfree(cache->first_members);
+    arrfree(cache->members);
+    buffer_free(&cache->spelling);
+    *cache = (struct member_cache){0};
 }

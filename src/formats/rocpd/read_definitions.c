@@ -37,8 +37,12 @@ static string_id next_string(struct row *row)
 /* Empty unless it is an object with members. */
 static string_id next_object(struct row *row)
 {
-    const char *json = next_text(row);
-    return *json == '{' && json[1] != '}' ? json_intern(&row->reader->trace->strings, json, strlen(json)) : 0;
+    const char *text = next_text(row);
+    struct buffer json = {0};
+    bool has_members = object_put_compact(&json, text, strlen(text)) && json.length > strlen("{}");
+    string_id id = has_members ? string_pool_add(&row->reader->trace->strings, json.data, json.length) : 0;
+    buffer_free(&json);
+    return id;
 }
 
 static uint32_t next_index(struct row *row, enum table_id table)
@@ -293,8 +297,9 @@ static uint32_t load_counter_value(struct row *row)
     return NO_INDEX;
 }
 
-#define EXTDATA VALID_JSON("extdata")
-#define MEMBER(path) "json_extract(" EXTDATA ", '$." path "')"
+/* SQL for a column's JSON object, or an empty one if it is malformed. */
+#define VALID_JSON(column) "CASE WHEN json_valid(" column ") THEN " column " ELSE '{}' END"
+#define MEMBER(path) "json_extract(" VALID_JSON("extdata") ", '$." path "')"
 
 /* In an order in which each refers only to earlier ones. The id is selected before `columns`. */
 static const struct loader {
@@ -304,13 +309,13 @@ static const struct loader {
 } loaders[] = {
     /* clang-format off */
     {TABLE_PROCESS, load_process,
-     "nid, pid, ppid, coalesce(start, init), coalesce(\"end\", fini), command, json(" VALID_JSON("environment") "), json(" EXTDATA ")", ""},
+     "nid, pid, ppid, coalesce(start, init), coalesce(\"end\", fini), command, environment, extdata", ""},
     {TABLE_NODE, load_host, "machine_id, hostname, system_name, release, version, hardware_name, domain_name", ""},
     {TABLE_STRING, next_string, "string", ""},
     {TABLE_THREAD, load_thread, "pid, tid, name, start, \"end\"", ""},
     {TABLE_AGENT, load_agent,
      "type, absolute_index, logical_index, type_index, uuid, name, model_name, vendor_name, product_name,"
-     " nullif(user_name, product_name), " MEMBER("id.handle") ", json(" EXTDATA ")", ""},
+     " nullif(user_name, product_name), " MEMBER("id.handle") ", extdata", ""},
     {TABLE_QUEUE, load_queue, "name, " MEMBER("default_name"), ""},
     {TABLE_STREAM, load_stream, "name, " MEMBER("default_name"), ""},
     {TABLE_CODE_OBJECT, load_code_object,
@@ -323,7 +328,7 @@ static const struct loader {
      " arch_vgpr_count, accum_vgpr_count", ""},
     {TABLE_COUNTER, load_counter,
      "agent_id, name, symbol, description, long_description, component, units, value_type, block, expression,"
-     " target_arch, is_constant, is_derived, " EXTDATA, " ORDER BY agent_id, name, id"},
+     " target_arch, is_constant, is_derived, extdata", " ORDER BY agent_id, name, id"},
     {TABLE_TRACK, load_track, "pid, tid, name_id", ""},
     {TABLE_WEFT_PROCESS, load_argument, "value FROM json_each((SELECT " VALID_JSON("arguments"), "))"},
     {TABLE_WEFT_COMMUNICATOR, load_communicator,

@@ -129,8 +129,11 @@ static void add_extra(struct reading *reading, const char *name, const char *jso
 
 static void add_whole_object(struct reading *reading, const char *name, cell object)
 {
-    if (reading_members(reading, object))
-        add_extra(reading, name, rows_text(reading->rows, object), cell_length(object));
+    struct buffer json = {0};
+    if (reading_members(reading, object) &&
+        object_put_compact(&json, rows_text(reading->rows, object), cell_length(object)))
+        add_extra(reading, name, json.data, json.length);
+    buffer_free(&json);
 }
 
 static void add_call_facts(struct reading *reading, cell extdata)
@@ -160,10 +163,11 @@ static void feed_row(struct reading *reading, struct record *record, const cell 
     bool more_extdata = name_record(reading, record, row[EXTDATA_AT]);
     bool more_line_info = !is_empty_object(row[LINE_INFO_AT]) && locate_record(reading, record, row[LINE_INFO_AT]);
 
-    if (reading->call_stack_at) {
-        for_each_member (member, more_extdata ? reading_members(reading, row[EXTDATA_AT]) : NULL)
+    if (more_extdata && (reading->call_stack_at || record->category == CATEGORY_MPI_API))
+        for_each_member (member, reading_members(reading, row[EXTDATA_AT]))
             if (!take_member(reading, member, NULL))
                 add_extra(reading, member->key, member->json->text, member->json->length);
+    if (reading->call_stack_at) {
         if (more_line_info)
             add_whole_object(reading, "line_info", row[LINE_INFO_AT]);
         add_whole_object(reading, "call_stack", row[reading->call_stack_at]);

@@ -179,7 +179,6 @@ bool rocpd_read(const char *path, struct feed *feed, struct error *err)
     struct reader reader = {.feed = feed,
                             .trace = feed->trace,
                             .scanner = ok ? scanner_open(input.db, path) : NULL,
-                            .objects.db = input.db,
                             .unreported_bytes = stat(path, &file) == 0 ? (uint64_t)file.st_size : 0};
     for (size_t i = 0; ok && i < arrlenu(input.processes); i++) {
         const struct stored_process *stored = &input.processes[i];

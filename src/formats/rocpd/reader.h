@@ -78,6 +78,3 @@ bool reader_find_ids(const struct reader *reader, enum table_id table, struct sc
 
 /* Nothing happens for a count of 0. */
 void reader_add_loss(struct reader *reader, const char *cause, uint64_t count);
-
-/* SQL for a column's JSON object, or an empty one if it is malformed. */
-#define VALID_JSON(column) "CASE WHEN json_valid(" column ") THEN " column " ELSE '{}' END"

@@ -35,7 +35,7 @@ static void reject(struct mpi_calls *calls)
 
 static void feed_extra(struct mpi_calls *calls, const char *name, int64_t value)
 {
-    if (!feed_needs(calls->replay->feed, NEED_EXTRAS))
+    if (!feed_needs(calls->replay->feed, NEED_EXTRAS | NEED_COMMUNICATION))
         return;
     char text[24];
     struct attribute extra = {.role = ATTRIBUTE_EXTRA, .name = trace_intern(calls->replay->trace, name)};
