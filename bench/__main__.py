@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import ModuleType
 
 from bench import topics
 from bench.harness import BUILD, Bench, Row
@@ -20,8 +21,12 @@ def print_row(row: Row, trial: bool) -> None:
     print(LINE.format(row.work, row.measured, f"{row.value:.3g} {row.unit}", f"{row.target:g}", verdict), flush=True)
 
 
+def load_topic(name: str) -> ModuleType:
+    return importlib.import_module(f"{topics.__name__}.{name}")
+
+
 def run_topic(name: str, trial: bool) -> list[Row]:
-    topic = importlib.import_module(f"{topics.__name__}.{name}")
+    topic = load_topic(name)
     print(f"\n{name}: {topic.__doc__}", flush=True)
     rows = []
     # The build folder is on a disk, which /tmp may not be.
@@ -35,7 +40,7 @@ def run_topic(name: str, trial: bool) -> list[Row]:
 def main() -> int:
     known = [module.name for module in pkgutil.iter_modules(topics.__path__)]
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"{', '.join(known)}; by default all")
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"{', '.join(known)}; by default all but sweep")
     parser.add_argument(
         "--trial", action="store_true", help="one round at a hundredth of the size, to see that it runs"
     )
@@ -46,7 +51,7 @@ def main() -> int:
     start, failed = time.monotonic(), 0
     rows: list[Row] = []
     print(LINE.format("", "measured", "result", "target", ""))
-    for name in options.topics or known:
+    for name in options.topics or [name for name in known if not hasattr(load_topic(name), "ONLY_ON_REQUEST")]:
         try:
             rows += run_topic(name, options.trial)
         except BenchError as error:

@@ -20,7 +20,7 @@ TRACED = {
     "distinct": "every range and kernel has a name of its own",
     "deep": "ranges nest 4,000 deep",
     "threads": "1,000 threads",
-    "processes": "1,000 processes",
+    "processes": "1,000 processes, or one for each hundred records",
     "overlap": "4,096 ranges are open at once, none inside another",
     "streams": "4,096 streams, with long kernels",
     "long": "names of 2 KB, and a twentieth of the records",
@@ -29,7 +29,7 @@ TRACED = {
 # What other tools' files may hold: the usual shape, with each table of records rewritten as (start, end, order).
 EDITED = {
     "shuffled": ("start", "end", "id * 2654435761 % 4294967291"),
-    "ties": ("start / 1000000 * 1000000", "end / 1000000 * 1000000", "id"),
+    "ties": ("start / 1000000 * 1000000", "end / 1000000 * 1000000 + 1", "id"),
     "piled": ("start", "end + 4000000 * {on_device}", "id"),  # thousands of kernels at once on one stream
 }
 
@@ -65,6 +65,7 @@ class Shape:
         self.size = size // 20 if name == "long" else size
         self.folder = folder or bench.fresh_folder(f"{name}-{size}")
         self.records = 0  # exactly, once anything has been made
+        self.names_mb = 0.0  # likewise, of the distinct names
 
     def _run(self, tracer: tuple[object, ...], wrapper: tuple[object, ...] = ()) -> Run:
         gpu = nvidia.StandIn()
@@ -72,6 +73,7 @@ class Shape:
         shape = self.name if self.name in TRACED else "usual"
         run = self.bench.run(*tracer, "--", *wrapper, program, shape, self.size, env=gpu.environment())
         self.records = int(run.figure("records"))
+        self.names_mb = run.figure("name_bytes") / 2**20
         return run
 
     def trace(self, kind: str, out: Path) -> Run:
@@ -99,11 +101,15 @@ class Shape:
 
     def path(self, kind: str) -> Path:
         """A folder to name as weft's input, with `records` spans in one of FORMATS."""
-        out = self.folder / kind
-        if not out.exists():
-            out.mkdir(parents=True)
-            self._make(kind, out)
-        return out
+        if not (self.folder / kind).exists():
+            self._make(kind, self.fresh(kind))
+        return self.folder / kind
+
+    def fresh(self, kind: str) -> Path:
+        """The format's folder, empty, for the caller to fill."""
+        self.remove(kind)
+        (self.folder / kind).mkdir(parents=True)
+        return self.folder / kind
 
     def remove(self, kind: str = "") -> None:
         """One format's files, or all."""

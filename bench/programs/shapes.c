@@ -24,6 +24,7 @@ enum {
     LONG_NAME_SIZE = 2048,
     DEPTH = 4000,
     WORKERS = 1000,
+    LEAST_STEPS = 25, /* of a process */
     IN_FLIGHT = 4096,
     LONG_KERNEL_US = 1000,
     STACK_SIZE = 256 * 1024,
@@ -32,6 +33,7 @@ enum {
 static char *range_names[NAMES], *kernel_names[NAMES];
 static cudaStream_t streams[IN_FLIGHT];
 static unsigned stream_count = 2, kernel_us;
+static size_t name_bytes; /* of the names that are used only once */
 
 /* Mangled, as a template's are, with as many arguments as fit. */
 static char *new_kernel_name(uint64_t number, size_t size)
@@ -84,10 +86,13 @@ static void distinct(uint64_t steps)
 {
     char outer[NAME_SIZE], inner[NAME_SIZE];
     for (uint64_t i = 0; i < steps; i++) {
-        sprintf(outer, "request %lu: decode", i);
-        sprintf(inner, "request %lu: attention", i);
+        name_bytes += (size_t)sprintf(outer, "request %lu: decode", i);
+        name_bytes += (size_t)sprintf(inner, "request %lu: attention", i);
         /* CUPTI's records point to a kernel's name, so it is never freed. */
-        nested_step(i, outer, inner, new_kernel_name(i, 32));
+        const char *kernel = new_kernel_name(i, NAME_SIZE);
+        /* A trace holds it demangled too. */
+        name_bytes += 2 * strlen(kernel);
+        nested_step(i, outer, inner, kernel);
     }
 }
 
@@ -118,11 +123,6 @@ static void overlap(uint64_t steps)
     }
 }
 
-static uint64_t share(uint64_t steps, unsigned worker)
-{
-    return (steps + worker) / WORKERS;
-}
-
 static pthread_barrier_t all_alive;
 
 /* In turns, so that all the threads' records are interleaved however few the cores are. */
@@ -144,7 +144,7 @@ static void threads(uint64_t steps)
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_barrier_init(&all_alive, NULL, WORKERS);
     for (unsigned i = 0; i < WORKERS; i++)
-        if (pthread_create(&workers[i], &attributes, run_thread, (void *)(uintptr_t)share(steps, i)) != 0)
+        if (pthread_create(&workers[i], &attributes, run_thread, (void *)(uintptr_t)((steps + i) / WORKERS)) != 0)
             exit(1);
     for (unsigned i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
@@ -162,19 +162,17 @@ static void use_device(void (*work)(uint64_t), uint64_t steps)
 static uint64_t processes(uint64_t steps)
 {
     /* Loads CUPTI once for all. */
-    uint64_t records = 0, time_ns;
+    uint64_t records = 0, count = steps / LEAST_STEPS < WORKERS ? steps / LEAST_STEPS + 1 : WORKERS, time_ns;
     cuptiGetTimestamp(&time_ns);
-    for (unsigned i = 0; i < WORKERS; i++) {
-        if (!share(steps, i))
-            continue;
+    for (unsigned i = 0; i < count; i++) {
         int status;
         if (fork() == 0) {
-            use_device(usual, share(steps, i));
+            use_device(usual, (steps + i) / count);
             exit(0);
         }
         if (wait(&status) < 0 || status != 0)
             exit(1);
-        records += share(steps, i) * RECORDS_PER_STEP + stream_count + 1;
+        records += (steps + i) / count * RECORDS_PER_STEP + stream_count + 1;
     }
     return records;
 }
@@ -201,6 +199,6 @@ int main(int argc, char **argv)
                    steps);
         records = steps * RECORDS_PER_STEP + stream_count + 1;
     }
-    printf("records=%lu ended_ns=%lu\n", records, now_ns());
+    printf("records=%lu name_bytes=%zu ended_ns=%lu\n", records, name_bytes, now_ns());
     return 0;
 }
