@@ -99,9 +99,17 @@ SECRETS = [
     ["postgres://me:hunter2@localhost/db"],
     ["serve --port 1 --api-key 'x hunter2' --fast"],
     ["-H", "Authorization: Bearer hunter2"],
-    ['{"api_key": "hunter2"}'],
+    ["-H", "Authorization:Bearer hunter2", "-H", "Authorization: Token hunter2", "-H", "X-Mine: Bearer hunter2"],
+    ["OTEL_HEADERS=Authorization=Basic hunter2"],
+    ['{"api_key": "hunter2"}', '{"password" : "a\\" hunter2"}', "{'api_key': 'hunter2'}"],
+    ['run "{\\"token\\":\\"hunter2\\"}"'],
+    ["-c", "api_key = 'hunter2'; login(token= 'hunter2')"],
+    ["serve --api-key \\\n  hunter2 '--token' 'hunter2'"],
+    ["--licenseKey", "hunter2"],
+    ["https://localhost/model?X-Amz-Signature=hunter2"],
 ]
 HARMLESS = ["--max-tokens", "128", "--key-file", "a.pem", "--monkey", "business", "http://localhost/a@b"]
+HARMLESS += ["if key == 1: print(token)", "TOKEN= ./serve a\\ b", "-m", "Basic run"]
 
 
 def test_secrets_stay_out_of_the_trace():
