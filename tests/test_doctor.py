@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -73,3 +74,14 @@ def test_it_refuses_what_is_not_a_runtime(path, cause):
 def test_a_reader_that_leaves_early_leaves_no_spool():
     assert len(run("sh", "-c", '"$0" doctor | head -1', WEFT).stdout.splitlines()) == 1
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(("number", "left"), [(signal.SIGINT, 0), (signal.SIGKILL, 1)])
+def test_an_interrupted_doctor_leaves_nothing_to_recover(tmp_path_factory, number, left):
+    source = tmp_path_factory.mktemp("source") / "interrupt.c"
+    source.write_text(f"#include <signal.h>\nint hipRuntimeGetVersion(int *version) {{ kill(0, {number:d}); }}")
+    library = build(source, "-shared", "-fPIC", name="libamdhip64.so.7")
+    done = weft("doctor", library, status=-number, start_new_session=True)
+    assert "crashed" not in done.stdout
+    assert len(os.listdir()) == left
+    weft("recover")

@@ -1,6 +1,7 @@
 #include "doctor/checkup.h"
 
 #include "base/escape.h"
+#include "base/files.h"
 #include "base/memory.h"
 #include "doctor/trial.h"
 
@@ -13,9 +14,13 @@ static const struct check *const checks[] = {
     &amd_counters_check, &opencl_check,     &llvm_openmp_check, &gnu_openmp_check, &mpi_check,
 };
 
+static volatile sig_atomic_t ending_signal;
+
 static void put_line(struct checkup *checkup, const char *label, const char *prefix, const char *format,
                      va_list arguments)
 {
+    if (ending_signal) /* it has probably ended the trial too */
+        return;
     char *text = xvasprintf(format, arguments);
     buffer_printf(&checkup->out, "  %-8s %s", label, prefix);
     escape_terminal(&checkup->out, text, strlen(text));
@@ -65,12 +70,29 @@ static void make_spool(struct checkup *checkup)
     static const struct spool_control control = {0};
     char *home = getcwd(NULL, 0);
     const char *local_parent = getenv("ROCPROF_TMPDIR");
-    struct store_plan plan = {home, local_parent && *local_parent ? local_parent : NULL, "", 0, &control};
+    struct store_plan plan = {home, local_parent && *local_parent ? local_parent : NULL, .control = &control};
     checkup->can_write_here = home ? store_create(&checkup->store, &plan, &checkup->store_error)
                                    : error_from_errno(&checkup->store_error, "the working directory");
-    plan = (struct store_plan){getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", NULL, "", 0, &control};
+    plan = (struct store_plan){.home = folder_for_scratch(), .control = &control};
     checkup->has_store = checkup->can_write_here || store_create(&checkup->store, &plan, &(struct error){0});
     free(home);
+}
+
+static void note_ending(int number)
+{
+    ending_signal = number;
+}
+
+/* Ctrl+C, or a reader that has seen enough, must not end the command while its spool is there. The same signal again
+ * does. */
+static void put_off_endings(void)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        int flags = SA_RESTART | (endings[i] == SIGPIPE ? 0 : (int)SA_RESETHAND);
+        if (signal(endings[i], SIG_IGN) != SIG_IGN)
+            sigaction(endings[i], &(struct sigaction){.sa_handler = note_ending, .sa_flags = flags}, NULL);
+    }
 }
 
 bool checkup_run(char *const *libraries, enum verdict *worst, struct error *err)
@@ -81,13 +103,9 @@ bool checkup_run(char *const *libraries, enum verdict *worst, struct error *err)
     struct checkup checkup = {.libraries = libraries};
     buffer_attach(&checkup.out, STDOUT_FILENO, "standard output");
 
-    /* A reader that has seen enough, as `head` soon has, must not end the command while its spool is there. */
-    sigset_t pipe_only, before;
-    sigemptyset(&pipe_only);
-    sigaddset(&pipe_only, SIGPIPE);
-    sigprocmask(SIG_BLOCK, &pipe_only, &before);
+    put_off_endings();
     make_spool(&checkup);
-    for (size_t i = 0; i < COUNT_OF(checks) && checkup.worst != VERDICT_BROKEN; i++) {
+    for (size_t i = 0; i < COUNT_OF(checks) && checkup.worst != VERDICT_BROKEN && !ending_signal; i++) {
         if (!is_asked_for(checks[i], libraries))
             continue;
         buffer_printf(&checkup.out, "%s\n", checks[i]->title);
@@ -100,7 +118,10 @@ bool checkup_run(char *const *libraries, enum verdict *worst, struct error *err)
         store_remove(&checkup.store);
         store_close(&checkup.store);
     }
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (ending_signal) {
+        signal(ending_signal, SIG_DFL);
+        raise(ending_signal);
+    }
     *worst = checkup.worst;
     return buffer_close(&checkup.out, err);
 }

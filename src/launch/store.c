@@ -184,7 +184,7 @@ bool store_create(struct store *store, const struct store_plan *plan, struct err
         return false;
     if (create_lock(store, err) && create_live_folder(store, choose_local_parent(plan), err) &&
         store_write_file(store->kept, ".gitignore", "*\n", 2, err) && write_run_files(store, plan, err) &&
-        store_write_settings(store, plan->settings, plan->settings_size, err))
+        (!plan->settings || store_write_settings(store, plan->settings, plan->settings_size, err)))
         return true;
     store_remove(store);
     store_close(store);

@@ -26,7 +26,7 @@ struct store {
 struct store_plan {
     const char *home;         /* the folder to make it in; absolute, and created if missing */
     const char *local_parent; /* where to put the live folder; NULL to decide by the file system of `home` */
-    const char *settings;
+    const char *settings;     /* NULL for a spool that is never to be recovered */
     size_t settings_size;
     const struct spool_control *control; /* what to record, with the triggers' times in ns; the rest is filled in */
 };
