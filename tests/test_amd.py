@@ -145,6 +145,12 @@ def test_a_kill_keeps_the_finished_kernels_and_shows_the_one_that_was_running():
     assert waiting == (PLAIN, 0)
 
 
+def test_a_kill_just_after_a_wait_leaves_no_kernel_unfinished():
+    trace("ending", 100, "kill", status=-signal.SIGKILL)
+    assert scalar(f"SELECT count(*) FROM kernels WHERE {OURS} AND duration > 0") == 100
+    assert query(UNFINISHED) == []
+
+
 @pytest.mark.parametrize(("how", "count"), [("return", 1000), ("_exit", 1000), ("atexit", 1010), ("fork", 1010)])
 def test_no_finished_kernel_is_lost_however_the_program_exits(how, count):
     trace("ending", 1000, how)

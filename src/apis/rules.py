@@ -53,6 +53,7 @@ HIP = Api(
         (r"hipGraphLaunch(_spt)?", "hip_graph_launch_hook"),
         (r"hipGraphInstantiate\w*", "hip_new_graph_hook"),
         (r"hip(Ext)?StreamCreate\w*", "hip_new_stream_hook"),
+        (r"hip\w+Synchronize(_spt)?|hip(Stream|Event)Query(_spt)?|hipMemcpy(?!\w*Async)\w*|hipFree", "hip_wait_hook"),
         (HIP_WORK + r"|hipMem(Create|Release)|hip\w*Array(3D)?(Create|Destroy)", "hip_work_hook"),
     ],
     subject="ihipStream_t*",

@@ -181,6 +181,8 @@ static void ending()
         plain<<<1, 1>>>(lasting(1000));
         usleep(500000);
         raise(SIGKILL);
+    } else if (is(1, "kill")) {
+        raise(SIGKILL);
     } else if (is(1, "_exit")) {
         _exit(0);
     } else if (is(1, "atexit")) {

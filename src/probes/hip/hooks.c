@@ -1,6 +1,7 @@
 /* Tells the device side which stream, graph and line of the program a HIP call's work belongs to. */
 #include "probes/calls/call.h"
 #include "probes/common/redirect.h"
+#include "probes/hsa/collector.h"
 #include "probes/hsa/hip_call.h"
 
 enum { OUTER_STREAM, OUTER_CALLER, IS_GRAPH_LAUNCH }; /* call.notes */
@@ -35,6 +36,13 @@ static void leave(struct call *call, uint64_t result)
 {
     (void)result;
     hip_call_leave((struct hip_call){(const void *)call->notes[OUTER_STREAM], (const void *)call->notes[OUTER_CALLER]});
+}
+
+static void leave_wait(struct call *call, uint64_t result)
+{
+    if (result == 0)
+        collector_note_wait();
+    leave(call, result);
 }
 
 static void configure(struct call *call)
@@ -85,6 +93,7 @@ static void leave_new_stream(struct call *call, uint64_t result)
 #define SERVED (DEVICE_DOMAINS | SPOOL_DOMAIN_BIT(SPOOL_HIP_RUNTIME))
 
 const struct call_hook hip_work_hook = {SERVED, enter, NULL, leave};
+const struct call_hook hip_wait_hook = {SERVED, enter, NULL, leave_wait};
 const struct call_hook hip_configuration_hook = {SERVED, configure, NULL, leave};
 const struct call_hook hip_launch_hook = {SERVED, enter_launch, NULL, leave};
 const struct call_hook hip_graph_launch_hook = {SERVED, enter, begin_graph_launch, end_graph_launch};

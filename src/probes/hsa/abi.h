@@ -160,6 +160,8 @@ struct hsa_kernel_descriptor {
     void *to, hsa_handle to_agent, const void *from, hsa_handle from_agent, size_t bytes, uint32_t wait_count, \
         const hsa_handle *waits, struct hsa_signal *completion
 
+#define HSA_WAIT_PARAMETERS struct hsa_signal *signal, int condition, int64_t value, uint64_t timeout, int manner
+
 /* clang-format off */
 /*    table  slot  result    name after "hsa_", and parameters. Slots of the AMD table are those of its major 2. */
 #define HSA_FUNCTIONS(F) \
@@ -186,6 +188,8 @@ struct hsa_kernel_descriptor {
     F(core,  38,   int,      signal_destroy, (struct hsa_signal *)) \
     F(core,  41,   void,     signal_store_relaxed, (struct hsa_signal *, int64_t value)) \
     F(core,  42,   void,     signal_store_screlease, (struct hsa_signal *, int64_t value)) \
+    F(core,  43,   int64_t,  signal_wait_relaxed, (HSA_WAIT_PARAMETERS)) \
+    F(core,  44,   int64_t,  signal_wait_scacquire, (HSA_WAIT_PARAMETERS)) \
     F(core,  67,   void,     signal_subtract_screlease, (struct hsa_signal *, int64_t value)) \
     F(core,  86,   int,      executable_freeze, (hsa_handle executable, const char *options)) \
     F(core,  93,   int,      executable_symbol_get_info, (hsa_handle symbol, int attribute, void *value)) \

@@ -27,6 +27,7 @@ static atomic_bool was_loaded;
 /* A forked child has neither the queues nor the signals, and a runtime that starts again has new ones. */
 static void forget_runtime(void)
 {
+    collector_forget_lock();
     queues_forget_all();
     watches_forget_all();
 }

@@ -6,7 +6,9 @@
 #include "probes/hsa/timers.h"
 #include "probes/hsa/watches.h"
 
-/* The thread's own. */
+#include <errno.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for these, and for all collecting */
 static struct completions completions;
 static bool found_work;
 
@@ -29,15 +31,43 @@ void collector_report(uint64_t id, hsa_handle agent, uint64_t start_ticks, uint6
 
 static bool collect(bool is_thorough)
 {
+    static FAST_THREAD_LOCAL bool is_collecting; /* another tool's hook may wait in its turn */
+    if (is_collecting)
+        return false;
+    is_collecting = true;
+    pthread_mutex_lock(&lock);
     found_work = false;
-    queues_release_stragglers();
     timers_collect(is_thorough);
     watches_collect();
     completions_flush(&completions);
-    return found_work;
+    bool found = found_work;
+    pthread_mutex_unlock(&lock);
+    is_collecting = false;
+    return found;
 }
 
-static struct poller poller = {.pass = collect};
+static bool make_pass(bool is_thorough)
+{
+    queues_release_stragglers();
+    bool found = collect(is_thorough);
+    return timers_replenish() || found;
+}
+
+static struct poller poller = {.pass = make_pass};
+
+void collector_note_wait(void)
+{
+    if (!poller.owner)
+        return;
+    int saved_errno = errno;
+    collect(false);
+    errno = saved_errno;
+}
+
+void collector_forget_lock(void)
+{
+    pthread_mutex_init(&lock, NULL);
+}
 
 bool collector_start(void)
 {

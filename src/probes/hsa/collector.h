@@ -9,6 +9,13 @@ bool collector_start(void);
 /* Flushes, ends the thread and gives the runtime its signals back. */
 void collector_stop(void);
 
-/* For the collecting functions that the thread calls. Times are by the agent's clock, or with agent 0 by the
+/* The program has waited for a device, and is about to learn that work is done. Collects it on the calling thread,
+ * so that a crash a moment later cannot make it look unfinished. */
+void collector_note_wait(void);
+
+/* In a forked child. */
+void collector_forget_lock(void);
+
+/* For the collecting functions. Times are by the agent's clock, or with agent 0 by the
  * system's. Work without sound times is counted as lost. */
 void collector_report(uint64_t id, hsa_handle agent, uint64_t start_ticks, uint64_t end_ticks);

@@ -26,6 +26,7 @@ struct block_list {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct block_list spare, newly_taken; /* under the lock */
+static size_t taken_lately;                  /* likewise */
 static struct block_list in_use;             /* the collector's, oldest first */
 
 static void append(struct block_list *list, struct timer_block *block)
@@ -89,6 +90,7 @@ bool timers_refill(struct timers *timers, hsa_handle agent)
     *timers = (struct timers){block, block->signals, block->signals + TIMER_BLOCK_SIZE, block->first_id};
     pthread_mutex_lock(&lock);
     append(&newly_taken, block);
+    taken_lately++;
     pthread_mutex_unlock(&lock);
     return true;
 }
@@ -137,7 +139,6 @@ static size_t add_spare(struct block_list *blocks)
 void timers_collect(bool thorough)
 {
     pthread_mutex_lock(&lock);
-    size_t taken = newly_taken.count;
     move_all(&in_use, &newly_taken);
     pthread_mutex_unlock(&lock);
 
@@ -147,11 +148,22 @@ void timers_collect(bool thorough)
         collect_block(block, thorough ? TIMER_BLOCK_SIZE : OVERTAKING_LIMIT);
         append(block->pending ? &in_use : &ready, block);
     }
+    if (ready.count)
+        add_spare(&ready);
+}
 
-    /* While the GPU falls behind, the pool grows here and not on the launching threads. */
+bool timers_replenish(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t taken = taken_lately;
+    taken_lately = 0;
+    pthread_mutex_unlock(&lock);
+
+    struct block_list ready = {0};
     size_t wanted = taken ? 2 * taken + LEAST_SPARE_BLOCKS : 0;
     for (struct timer_block *block; add_spare(&ready) < wanted && (block = create_block()); wanted--)
         append(&ready, block);
+    return taken;
 }
 
 void timers_destroy_all(void)

@@ -37,5 +37,9 @@ void timers_close(struct timers *timers);
 /* Reports the kernels that have finished. Unless `thorough`, it may miss some that overtook many others. */
 void timers_collect(bool thorough);
 
+/* Grows the pool while the GPU falls behind, which spares the launching threads that. Returns whether any were taken
+ * since the last call. */
+bool timers_replenish(void);
+
 /* Once the collector has stopped. */
 void timers_destroy_all(void);

@@ -21,6 +21,7 @@ struct watch {
 /* By signal. Every store to any signal looks here, so an empty bucket must show without a lock. */
 static struct watch *_Atomic buckets[BUCKET_COUNT];
 static pthread_mutex_t locks[LOCK_COUNT];
+static _Atomic size_t watch_count; /* in all buckets; spares most waits the search */
 
 static struct watch *_Atomic finished;
 
@@ -36,6 +37,7 @@ static bool is_occupied(size_t bucket)
 
 static void push(size_t bucket, struct watch *watch)
 {
+    watch_count++;
     watch->next = atomic_load_explicit(&buckets[bucket], memory_order_relaxed);
     atomic_store_explicit(&buckets[bucket], watch, memory_order_relaxed);
 }
@@ -69,8 +71,10 @@ static bool settle_bucket(size_t bucket, const struct hsa_signal *signal, enum s
         bool matches = !signal || watch->signal == signal;
         if (matches && (how == SETTLE_NOW || hsa_signal_value(watch->signal) < 1)) {
             finish(watch, watch->signal);
+            watch_count--;
         } else if (matches && how == SETTLE_OR_DROP) {
             free(watch);
+            watch_count--;
         } else {
             remains |= matches;
             watch->next = kept;
@@ -177,7 +181,7 @@ void watch_cancel(struct watch *watch)
 
 void watches_collect(void)
 {
-    for (size_t bucket = 0; bucket < BUCKET_COUNT; bucket++)
+    for (size_t bucket = 0; bucket < BUCKET_COUNT && watch_count; bucket++)
         if (is_occupied(bucket))
             settle_bucket(bucket, NULL, SETTLE_IF_DONE);
     for (struct watch *watch = atomic_exchange(&finished, NULL), *next; watch; watch = next) {
@@ -195,4 +199,5 @@ void watches_forget_all(void)
     for (size_t i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_init(&locks[i], NULL);
     finished = NULL;
+    watch_count = 0;
 }
