@@ -2,7 +2,7 @@
  */
 #include "analysis/noise.h"
 
-#include "base/memory.h"
+#include "base/array.h"
 
 #include <math.h>
 
@@ -14,50 +14,57 @@ enum { TRIMMED_ONE_IN = 5 };
 
 static int compare_totals(const void *left, const void *right)
 {
-    const struct durations *a = left, *b = right;
-    return (a->total > b->total) - (a->total < b->total);
+    const struct run_total *a = left, *b = right;
+    return a->ns != b->ns ? (a->ns < b->ns ? -1 : 1) : (a->count > b->count) - (a->count < b->count);
 }
 
-struct estimate estimate_from_total(const struct durations *run, double variance)
+struct estimate estimate_from_total(struct run_total run, double variance)
 {
-    double time_ns = (double)run->total, count = (double)run->count;
-    double assumed_ns = time_ns * (run->count > 1 ? ASSUMED_RUN_DEVIATION : ASSUMED_INSTANCE_DEVIATION);
-    return (struct estimate){.time_ns = time_ns,
-                             .count = count,
+    double assumed_ns = run.ns * (run.count > 1 ? ASSUMED_RUN_DEVIATION : ASSUMED_INSTANCE_DEVIATION);
+    return (struct estimate){.time_ns = run.ns,
+                             .count = run.count,
                              .variance = variance + assumed_ns * assumed_ns,
-                             .freedom = MAX(count - 1, 0),
+                             .freedom = MAX(run.count - 1, 0),
                              .run_count = 1,
-                             .occurs = run->count};
+                             .occurs = run.count > 0};
 }
 
-/* The total of the run at that place, with the trimmed runs moved in to the nearest that is kept. */
-static double winsorised(const struct durations *sorted, size_t count, size_t place)
+/* Among `count` runs, of which those that the array lacks come first. */
+static double total_at(const struct run_total *sorted, size_t count, size_t place)
+{
+    size_t absent = count - arrlenu(sorted);
+    return place < absent ? 0 : sorted[place - absent].ns;
+}
+
+/* The same with the trimmed runs moved in to the nearest that is kept. */
+static double winsorised(const struct run_total *sorted, size_t count, size_t place)
 {
     size_t trimmed = count / TRIMMED_ONE_IN;
-    return (double)sorted[MIN(MAX(place, trimmed), count - 1 - trimmed)].total;
+    return total_at(sorted, count, MIN(MAX(place, trimmed), count - 1 - trimmed));
 }
 
-struct estimate estimate_from_runs(const struct durations *runs, size_t run_count)
+/* The runs that lack the total are all alike, and are taken at once: they may be a thousand for each of many names. */
+struct estimate estimate_from_runs(struct run_total *runs, size_t run_count)
 {
-    struct durations *sorted = memcpy(xmalloc(run_count * sizeof *runs), runs, run_count * sizeof *runs);
-    qsort(sorted, run_count, sizeof *sorted, compare_totals);
-    size_t trimmed = run_count / TRIMMED_ONE_IN;
-    double kept = (double)(run_count - 2 * trimmed), centre = 0, squares = 0;
-    struct estimate estimate = {.least_ns = (double)sorted[0].total,
-                                .most_ns = (double)sorted[run_count - 1].total,
+    arrsort(runs, compare_totals);
+    size_t trimmed = run_count / TRIMMED_ONE_IN, absent = run_count - arrlenu(runs);
+    double kept = (double)(run_count - 2 * trimmed), lowest = winsorised(runs, run_count, 0);
+    struct estimate estimate = {.least_ns = total_at(runs, run_count, 0),
+                                .most_ns = total_at(runs, run_count, run_count - 1),
                                 .freedom = kept - 1,
-                                .run_count = run_count};
-    for (size_t i = trimmed; i < run_count - trimmed; i++) {
-        estimate.time_ns += (double)sorted[i].total;
-        estimate.count += (double)sorted[i].count;
+                                .run_count = run_count,
+                                .occurs = absent < run_count};
+    for (size_t i = MAX(trimmed, absent); i < run_count - trimmed; i++) {
+        estimate.time_ns += runs[i - absent].ns;
+        estimate.count += runs[i - absent].count;
     }
-    for (size_t i = 0; i < run_count; i++) {
-        centre += winsorised(sorted, run_count, i);
-        estimate.occurs |= sorted[i].count > 0;
-    }
-    for (size_t i = 0; i < run_count; i++)
-        squares += pow(winsorised(sorted, run_count, i) - centre / (double)run_count, 2);
-    free(sorted);
+    double centre = (double)absent * lowest;
+    for (size_t i = absent; i < run_count; i++)
+        centre += winsorised(runs, run_count, i);
+    centre /= (double)run_count;
+    double squares = (double)absent * pow(lowest - centre, 2);
+    for (size_t i = absent; i < run_count; i++)
+        squares += pow(winsorised(runs, run_count, i) - centre, 2);
     estimate.time_ns /= kept;
     estimate.count /= kept;
     estimate.variance = squares / (kept * (kept - 1));

@@ -1,7 +1,12 @@
 /* Tells a change in time from chance. docs/diff.md gives the method. */
 #pragma once
 
-#include "model/durations.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+struct run_total {
+    double ns, count;
+};
 
 /* What the runs of one side say about one total. */
 struct estimate {
@@ -13,11 +18,11 @@ struct estimate {
     bool occurs;
 };
 
-/* `runs` has the durations in each run, and `run_count` is 2 or more. */
-struct estimate estimate_from_runs(const struct durations *runs, size_t run_count);
+/* `runs` is an array, which it sorts, of the totals of those runs that have any. `run_count` counts all: 2 or more. */
+struct estimate estimate_from_runs(struct run_total *runs, size_t run_count);
 
 /* For a lone run, given the variance of its total. */
-struct estimate estimate_from_total(const struct durations *run, double variance);
+struct estimate estimate_from_total(struct run_total run, double variance);
 
 /* The rise in time that chance alone exceeds once in a hundred comparisons; the same holds for a fall. */
 double noise_between(const struct estimate *base, const struct estimate *changed);

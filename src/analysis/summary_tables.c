@@ -117,17 +117,17 @@ void summary_tables_free(struct summary_table *tables)
 }
 
 /* The statistics hold each category's name once, so its address identifies it. */
-static bool is_in_table(const struct statistic *row, const void *context)
+static bool is_in_table(const struct category *category, const void *context)
 {
     const struct summary_table *table = context;
     for (size_t i = 0; i < arrlenu(table->categories); i++)
-        if (table->categories[i].name == row->category && table->categories[i].domain == row->domain)
+        if (table->categories[i].name == category->name && table->categories[i].domain == category->domain)
             return true;
     return false;
 }
 
-struct statistic *summary_table_rows(const struct summary_table *table, const struct statistics *statistics,
-                                     bool by_process)
+struct statistic_list summary_table_rows(const struct summary_table *table, const struct statistics *statistics,
+                                         bool by_process)
 {
-    return statistics_rows(statistics, is_in_table, table, by_process);
+    return statistic_list_select(statistics, is_in_table, table, by_process);
 }

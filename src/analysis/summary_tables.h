@@ -1,7 +1,7 @@
 /* The tables of `weft summary`: one for each kind of device record, and one for each family of host categories. */
 #pragma once
 
-#include "analysis/statistics.h"
+#include "analysis/statistic_list.h"
 
 struct summary_table {
     char *name;                  /* "kernels", "hip"; lower case, and safe in the name of a file */
@@ -17,6 +17,6 @@ bool summary_tables_add_named(struct summary_table **tables, const struct catego
 
 void summary_tables_free(struct summary_table *tables);
 
-/* As statistics_rows(). */
-struct statistic *summary_table_rows(const struct summary_table *table, const struct statistics *statistics,
-                                     bool by_process);
+/* As statistic_list_select(). */
+struct statistic_list summary_table_rows(const struct summary_table *table, const struct statistics *statistics,
+                                         bool by_process);

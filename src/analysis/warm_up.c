@@ -3,33 +3,38 @@
 #include "base/files.h"
 #include "base/name_map.h"
 
+struct sighting {
+    const struct process *process; /* the latest that had the name */
+    uint64_t count;
+};
+
 struct warm_up {
     struct sink sink;
     struct sink *next;
     uint64_t count;
     struct name_map numbers;
-    uint64_t *seen; /* array, by number less one */
+    struct sighting *seen; /* array, by number less one */
     struct buffer kept;
 };
 
-static uint64_t *times_seen(struct warm_up *stage, const struct record *record)
+static uint64_t *times_seen(struct warm_up *stage, const struct process *process, const struct record *record)
 {
     uint32_t qualifier = record->category == CATEGORY_OMPT ? record->site + UINT16_MAX + 1 : record->category;
     uint32_t number = name_map_get(&stage->numbers, record->name, qualifier);
     if (!number) {
-        arrput(stage->seen, 0);
+        arrput(stage->seen, (struct sighting){0});
         number = (uint32_t)arrlenu(stage->seen);
         name_map_add(&stage->numbers, record->name, qualifier, number);
     }
-    return &stage->seen[number - 1];
+    struct sighting *sighting = &stage->seen[number - 1];
+    if (sighting->process != process)
+        *sighting = (struct sighting){process, 0};
+    return &sighting->count;
 }
 
 static bool begin_process(struct sink *sink, const struct process *process, struct error *err)
 {
-    struct warm_up *stage = (struct warm_up *)sink;
-    if (stage->seen)
-        memset(stage->seen, 0, arrlenu(stage->seen) * sizeof *stage->seen);
-    return sink_begin_process(stage->next, process, err);
+    return sink_begin_process(((struct warm_up *)sink)->next, process, err);
 }
 
 static bool pass_later_events(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
@@ -37,7 +42,7 @@ static bool pass_later_events(struct sink *sink, const struct process *process, 
     struct warm_up *stage = (struct warm_up *)sink;
     stage->kept.length = 0;
     for_each_event (record, batch)
-        if (++*times_seen(stage, record) > stage->count || (record->flags & RECORD_UNFINISHED))
+        if (++*times_seen(stage, process, record) > stage->count || (record->flags & RECORD_UNFINISHED))
             buffer_put(&stage->kept, record, record->size);
     return sink_write(stage->next, process, (struct batch){stage->kept.data, stage->kept.length}, err);
 }

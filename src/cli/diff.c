@@ -81,35 +81,14 @@ struct diff {
     const struct diff_settings *settings;
     pcre2_code *regex; /* NULL to take every name */
     pcre2_match_data *match;
-    struct statistics *statistics[SIDE_COUNT];
-    struct run_set sides[SIDE_COUNT];
+    struct sides sides;
 };
 
-static bool is_in_domain(const struct statistic *row, const void *domain)
+static bool name_matches(const char *name, void *context)
 {
-    return row->domain == *(const enum domain *)domain;
-}
-
-static struct statistic *rows_by_process(const struct statistics *statistics)
-{
-    struct statistic *all = NULL;
-    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++) {
-        struct statistic *rows = statistics_rows(statistics, is_in_domain, &domain, true);
-        for (size_t i = 0; i < arrlenu(rows); i++)
-            arrput(all, rows[i]);
-        arrfree(rows);
-    }
-    return all;
-}
-
-static void keep_matching_rows(const struct diff *diff, struct run_set *set)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < arrlenu(set->rows); i++)
-        if (!diff->regex || pcre2_match(diff->regex, (PCRE2_SPTR)set->rows[i].name, PCRE2_ZERO_TERMINATED, 0, 0,
-                                        diff->match, NULL) >= 0)
-            set->rows[kept++] = set->rows[i];
-    arrsetlen(set->rows, kept);
+    const struct diff *diff = context;
+    return !diff->regex ||
+           pcre2_match(diff->regex, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, diff->match, NULL) >= 0;
 }
 
 static const char *source_of(const struct trace *trace, uint32_t process)
@@ -126,10 +105,9 @@ static bool check_complete(const struct trace *trace, const struct run_set *set,
             if (!loss_is_of_detail(trace, loss))
                 return error_set(err, "%s: events were lost: %s; %s", source_of(trace, i),
                                  trace_text(trace, loss->cause), remedy);
-    for (size_t i = 0; i < arrlenu(set->rows); i++)
-        if (set->rows[i].unfinished)
-            return error_set(err, "%s: the run was cut short: '%.200s' is unfinished; %s",
-                             source_of(trace, set->rows[i].process->number), set->rows[i].name, remedy);
+    if (set->unfinished_count)
+        return error_set(err, "%s: the run was cut short: '%.200s' is unfinished; %s",
+                         source_of(trace, set->unfinished.process), set->unfinished.name, remedy);
     for (uint32_t i = 0; i < trace->processes.count; i++) {
         const char *death = process_death(trace, trace_process(trace, i));
         if (death)
@@ -154,8 +132,8 @@ static bool check_no_spool(const char *folder, struct error *err)
 static bool check_runs(const struct diff *diff, const struct trace *trace, const struct run_set *set, struct error *err)
 {
     size_t *events = xcalloc(set->run_count + 1, sizeof *events), *sizes = xcalloc(set->run_count + 1, sizeof *sizes);
-    for (size_t i = 0; i < arrlenu(set->rows); i++)
-        events[set->run_of[set->rows[i].process->number]]++;
+    for (size_t i = 0; i < arrlenu(set->has_events); i++)
+        events[set->run_of[i]] += set->has_events[i];
     const char *empty = set->run_count ? NULL : set->path;
     for (uint32_t i = 0; i < arrlenu(set->run_of); i++) {
         sizes[set->run_of[i]]++;
@@ -180,13 +158,11 @@ static bool gather(struct diff *diff, enum side side, struct trace *trace, struc
     struct inputs *inputs;
     if (inputs_open(&inputs, &one_side, &options, err) != EXIT_SUCCESS)
         return false;
-    diff->statistics[side] = statistics_open(&(struct statistics_options){
-        .by_process = true,
-        .with_medians = true,
+    struct grouping_options grouping = {
         .kernel_rename = options.kernel_rename,
         .kernel_naming = settings->truncate_kernels ? KERNEL_NAMES_TRUNCATED : KERNEL_NAMES_DEMANGLED,
-    });
-    struct sink *sink = sink_after_warm_up(statistics_sink(diff->statistics[side], trace), settings->skip_first);
+    };
+    struct sink *sink = sink_after_warm_up(sides_sink(&diff->sides, side, trace, &grouping), settings->skip_first);
     bool ok = inputs_scan(inputs, trace, sink, err) && sink_finish(sink, err);
     sink_close(sink);
     inputs_close(inputs);
@@ -195,24 +171,18 @@ static bool gather(struct diff *diff, enum side side, struct trace *trace, struc
 
 static bool read_side(struct diff *diff, enum side side, struct error *err)
 {
-    struct run_set *set = &diff->sides[side];
+    struct run_set *set = &diff->sides.sets[side];
     struct trace trace;
     trace_init(&trace);
     set->path = diff->call->operands[side];
     bool ok = (diff->settings->allows_incomplete || check_no_spool(set->path, err)) && gather(diff, side, &trace, err);
     if (ok) {
-        set->rows = rows_by_process(diff->statistics[side]);
         set->run_of = run_groups_find(&trace, &set->run_count);
         ok = (diff->settings->allows_incomplete || check_complete(&trace, set, err)) &&
              check_runs(diff, &trace, set, err);
     }
-    if (ok) {
-        struct tally tally = {0};
-        for (size_t i = 0; i < arrlenu(set->rows); i++)
-            tally.unfinished_count += set->rows[i].unfinished;
-        tally_warn(&tally, &trace);
-        keep_matching_rows(diff, set);
-    }
+    if (ok)
+        tally_warn(&(struct tally){.unfinished_count = set->unfinished_count}, &trace);
     trace_free(&trace);
     return ok;
 }
@@ -222,22 +192,35 @@ static bool print(const struct diff *diff, const struct comparison *comparison, 
     struct buffer out;
     buffer_attach(&out, STDOUT_FILENO, "standard output");
     if (diff->settings->format == DIFF_JSON)
-        comparison_put_json(&out, comparison, diff->sides);
+        comparison_put_json(&out, comparison, diff->sides.sets);
     else
-        comparison_put_console(&out, comparison, diff->sides, diff->settings->shows_all);
+        comparison_put_console(&out, comparison, diff->sides.sets, diff->settings->shows_all);
     return buffer_close(&out, err);
 }
 
 static int name_failure(const struct comparison *comparison, struct error *err)
 {
     const struct change *worst = &comparison->device_time;
-    for (size_t i = 0; i < arrlenu(comparison->changes); i++)
-        if (comparison->changes[i].fails && (!worst->fails || comparison->changes[i].rise_ns > worst->rise_ns))
-            worst = &comparison->changes[i];
+    for (size_t i = 0; i < arrlenu(comparison->changes); i++) {
+        const struct change *change = comparison_at(comparison, i);
+        if (change->fails && (!worst->fails || change->rise_ns > worst->rise_ns))
+            worst = change;
+    }
     error_set(err, "%zu %s slowed by more than %g%% and more than the noise; the costliest is '%.200s'",
               comparison->failure_count, comparison->failure_count == 1 ? "row" : "rows", comparison->limit_percent,
               worst->name);
     return EXIT_SLOWER;
+}
+
+static int conclude(const struct diff *diff, const struct comparison *comparison, struct error *err)
+{
+    if (!comparison->changes && diff->settings->match)
+        error_set(err, "--match '%s': no kernel, call or range has such a name", diff->settings->match);
+    else if (!comparison->changes)
+        error_set(err, "%s: nothing in it took any time", diff->sides.sets[SIDE_BASE].path);
+    else if (print(diff, comparison, err))
+        return comparison->failure_count ? name_failure(comparison, err) : EXIT_SUCCESS;
+    return EXIT_TROUBLE;
 }
 
 static int compare(struct diff *diff, struct error *err)
@@ -247,15 +230,10 @@ static int compare(struct diff *diff, struct error *err)
     if ((settings->fail_above && !parse_percent(settings->fail_above, &limit_percent, err)) ||
         !read_side(diff, SIDE_BASE, err) || !read_side(diff, SIDE_NEW, err))
         return EXIT_TROUBLE;
-    struct comparison comparison = comparison_make(diff->sides, limit_percent);
-    int status = EXIT_TROUBLE;
-    if (!comparison.changes && settings->match)
-        error_set(err, "--match '%s': no kernel, call or range has such a name", settings->match);
-    else if (!comparison.changes)
-        error_set(err, "%s: nothing in it took any time", diff->sides[SIDE_BASE].path);
-    else if (print(diff, &comparison, err))
-        status = comparison.failure_count ? name_failure(&comparison, err) : EXIT_SUCCESS;
-    arrfree(comparison.changes);
+    struct comparison comparison;
+    bool ok = comparison_make(&comparison, &diff->sides, (struct name_filter){name_matches, diff}, limit_percent, err);
+    int status = ok ? conclude(diff, &comparison, err) : EXIT_TROUBLE;
+    comparison_free(&comparison);
     return status;
 }
 
@@ -269,12 +247,9 @@ static int run_diff_command(struct invocation *call, struct error *err)
     if (diff.settings->match && !(diff.regex = regex_compile(diff.settings->match, 0, err)))
         return EXIT_USAGE;
     diff.match = pcre2_match_data_create(1, NULL);
+    sides_init(&diff.sides);
     int status = compare(&diff, err);
-    for (size_t side = 0; side < SIDE_COUNT; side++) {
-        arrfree(diff.sides[side].rows);
-        arrfree(diff.sides[side].run_of);
-        statistics_close(diff.statistics[side]);
-    }
+    sides_free(&diff.sides);
     pcre2_match_data_free(diff.match);
     pcre2_code_free(diff.regex);
     return status;

@@ -96,16 +96,16 @@ static void supersede_tables(const struct summary_settings *settings, struct des
     arrfree(categories);
 }
 
-static void print_table(struct buffer *out, const char *title, const struct statistic *rows)
+static void print_table(struct buffer *out, const char *title, const struct statistic_list *rows)
 {
-    buffer_printf(out, "\n%s_SUMMARY%s:\n", title, rows[0].process ? "_BY_RANK" : "");
+    buffer_printf(out, "\n%s_SUMMARY%s:\n", title, rows->by_process ? "_BY_RANK" : "");
     if (terminal_width(out))
         statistics_put_for_terminal(out, rows, UNIT_AUTOMATIC);
     else
         statistics_put_rocpd(out, TABLE_CONSOLE, rows);
 }
 
-static bool write_table(struct summary *summary, const struct summary_table *table, const struct statistic *rows,
+static bool write_table(struct summary *summary, const struct summary_table *table, const struct statistic_list *rows,
                         struct error *err)
 {
     if (!summary->destination) {
@@ -113,7 +113,7 @@ static bool write_table(struct summary *summary, const struct summary_table *tab
         return true;
     }
     enum table_format format = summary->settings->format;
-    char *name = name_file(summary->settings, table->name, rows[0].process);
+    char *name = name_file(summary->settings, table->name, rows->by_process);
     struct buffer file;
     bool ok = destination_create(summary->destination, name, &file, err);
     free(name);
@@ -124,22 +124,23 @@ static bool write_table(struct summary *summary, const struct summary_table *tab
 
 static bool write_tables(struct summary *summary, bool by_process, struct error *err)
 {
-    struct statistic *sums = NULL;
+    struct statistic_list sums = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < arrlenu(summary->tables); i++) {
         const struct summary_table *table = &summary->tables[i];
-        struct statistic *rows = summary_table_rows(table, summary->statistics, by_process);
-        ok = write_table(summary, table, rows, err);
-        for (size_t first = 0, span; first < arrlenu(rows); first += span) {
-            span = statistics_process_span(rows + first, arrlenu(rows) - first);
-            arrput(sums, statistics_sum(rows + first, span, table->title));
+        struct statistic_list rows = summary_table_rows(table, summary->statistics, by_process);
+        ok = write_table(summary, table, &rows, err);
+        for (size_t first = 0, end; summary->settings->domain_summary && first < statistic_list_count(&rows);
+             first = end) {
+            end = statistic_list_end_of_process(&rows, first);
+            statistic_list_add(&sums, statistic_list_sum(&rows, first, end, table->title));
         }
-        arrfree(rows);
+        statistic_list_free(&rows);
     }
-    statistics_sort(sums);
-    if (ok && sums && summary->settings->domain_summary)
-        ok = write_table(summary, &(struct summary_table){.name = "domain", .title = "DOMAIN"}, sums, err);
-    arrfree(sums);
+    statistic_list_sort(&sums);
+    if (ok && statistic_list_count(&sums))
+        ok = write_table(summary, &(struct summary_table){.name = "domain", .title = "DOMAIN"}, &sums, err);
+    statistic_list_free(&sums);
     return ok;
 }
 
@@ -147,12 +148,13 @@ static bool gather(struct summary *summary, struct inputs *inputs, struct error 
 {
     const struct summary_settings *settings = summary->settings;
     summary->statistics = statistics_open(&(struct statistics_options){
+        .grouping = {.kernel_rename = settings->input.kernel_rename,
+                     .kernel_naming = settings->mangled_kernels    ? KERNEL_NAMES_MANGLED
+                                      : settings->truncate_kernels ? KERNEL_NAMES_TRUNCATED
+                                                                   : KERNEL_NAMES_DEMANGLED,
+                     .as_rocpd = true},
         .by_process = settings->by_rank,
-        .kernel_rename = settings->input.kernel_rename,
-        .kernel_naming = settings->mangled_kernels    ? KERNEL_NAMES_MANGLED
-                         : settings->truncate_kernels ? KERNEL_NAMES_TRUNCATED
-                                                      : KERNEL_NAMES_DEMANGLED,
-        .as_rocpd = true,
+        .borrows_names = true,
     });
     struct sink *sink = statistics_sink(summary->statistics, inputs_trace(inputs));
     bool ok = inputs_read_shared(inputs, sink, summary->team, err) && sink_finish(sink, err);

@@ -25,9 +25,14 @@ static inline void durations_merge(struct durations *into, const struct duration
     into->squares_high += more->squares_high + (into->squares_low < more->squares_low);
 }
 
+static inline struct durations durations_of_one(uint64_t ns)
+{
+    return (struct durations){.total = ns, .squares_low = (uint128)ns * ns, .count = 1, .min = ns, .max = ns};
+}
+
 static inline void durations_add(struct durations *into, uint64_t ns)
 {
-    struct durations one = {.total = ns, .squares_low = (uint128)ns * ns, .count = 1, .min = ns, .max = ns};
+    struct durations one = durations_of_one(ns);
     durations_merge(into, &one);
 }
 

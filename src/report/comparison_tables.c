@@ -21,28 +21,35 @@ static struct cell cell_of(const char *text)
 
 static bool has_percentages(const struct change *change)
 {
-    return change->sides[SIDE_BASE].time_ns > 0 && change->sides[SIDE_NEW].occurs;
+    return change->time_ns[SIDE_BASE] > 0 && change->occurs[SIDE_NEW];
 }
 
 static double percent_of_base(const struct change *change, double ns)
 {
-    return 100 * ns / change->sides[SIDE_BASE].time_ns;
+    return 100 * ns / change->time_ns[SIDE_BASE];
 }
 
 enum { COLUMN_VERDICT, COLUMN_NAME, COLUMN_BASE, COLUMN_NEW, COLUMN_CHANGE, COLUMN_NOISE, COLUMN_CALLS, COLUMN_COUNT };
 
+static void spell_percent(struct buffer *text, const struct change *change, double ns)
+{
+    buffer_put_fixed(text, percent_of_base(change, ns), 1);
+    buffer_put_char(text, '%');
+}
+
 static void spell_numbers(struct buffer texts[COLUMN_COUNT], const struct change *change)
 {
     for (size_t side = 0; side < SIDE_COUNT; side++)
-        if (change->sides[side].occurs)
-            time_put_rounded(&texts[COLUMN_BASE + side], change->sides[side].time_ns, UNIT_AUTOMATIC);
+        if (change->occurs[side])
+            time_put_rounded(&texts[COLUMN_BASE + side], change->time_ns[side], UNIT_AUTOMATIC);
     if (has_percentages(change)) {
-        buffer_printf(&texts[COLUMN_CHANGE], "%s%+.1f%%", change->by_medians ? "~" : "",
-                      percent_of_base(change, change->rise_ns));
-        buffer_printf(&texts[COLUMN_NOISE], "%.1f%%", percent_of_base(change, change->noise_ns));
+        buffer_put(&texts[COLUMN_CHANGE], "~", change->by_medians);
+        buffer_put(&texts[COLUMN_CHANGE], "+", change->rise_ns >= 0);
+        spell_percent(&texts[COLUMN_CHANGE], change, change->rise_ns);
+        spell_percent(&texts[COLUMN_NOISE], change, change->noise_ns);
     }
-    uint64_t before = (uint64_t)llround(change->sides[SIDE_BASE].count);
-    uint64_t after = (uint64_t)llround(change->sides[SIDE_NEW].count);
+    uint64_t before = (uint64_t)llround(change->count[SIDE_BASE]);
+    uint64_t after = (uint64_t)llround(change->count[SIDE_NEW]);
     amount_put_count(&texts[COLUMN_CALLS], before);
     if (after != before) {
         buffer_put_text(&texts[COLUMN_CALLS], " -> ");
@@ -50,30 +57,22 @@ static void spell_numbers(struct buffer texts[COLUMN_COUNT], const struct change
     }
 }
 
-static void put_console_row(struct table_writer *writer, const struct change *change)
+static void put_console_row(struct table_writer *writer, struct buffer texts[COLUMN_COUNT], const struct change *change)
 {
-    struct buffer texts[COLUMN_COUNT] = {0};
     struct cell cells[COLUMN_COUNT] = {cell_of(change->fails ? "SLOWER" : verdict_names[change->verdict]),
                                        cell_of(change->name)};
     spell_numbers(texts, change);
-    for (size_t i = COLUMN_BASE; i < COLUMN_COUNT; i++)
+    for (size_t i = COLUMN_BASE; i < COLUMN_COUNT; i++) {
         cells[i] = (struct cell){.type = CELL_NUMBER, .text = buffer_text(&texts[i]), .length = texts[i].length};
+        texts[i].length = 0;
+    }
     table_writer_row(writer, cells);
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        buffer_free(&texts[i]);
 }
 
-static void put_console_table(struct buffer *out, const char *title, const struct change *changes, size_t count,
-                              bool shows_all)
+/* Returns how many have changed. */
+static size_t put_console_title(struct buffer *out, const char *title, const struct change *changes, size_t count)
 {
-    static const struct column columns[COLUMN_COUNT] = {{.name = "Verdict"},
-                                                        {.name = "Name"},
-                                                        {.name = "Base"},
-                                                        {.name = "New"},
-                                                        {.name = "Change"},
-                                                        {.name = "Noise"},
-                                                        {.name = "Calls", .optional = true}};
-    size_t verdicts[VERDICT_COUNT] = {0}, shown = 0;
+    size_t verdicts[VERDICT_COUNT] = {0};
     for (size_t i = 0; i < count; i++)
         verdicts[changes[i].verdict]++;
     buffer_printf(out, "\n%s:", title);
@@ -82,18 +81,37 @@ static void put_console_table(struct buffer *out, const char *title, const struc
             buffer_printf(out, "%s %zu %s", said++ ? "," : "", verdicts[i % VERDICT_COUNT],
                           i == VERDICT_COUNT ? "within noise" : verdict_names[i]);
     buffer_put_char(out, '\n');
-    if (!shows_all && verdicts[VERDICT_SAME] == count)
+    return count - verdicts[VERDICT_SAME];
+}
+
+/* Of the changes from `first` to before `end`. */
+static void put_console_table(struct buffer *out, const char *title, const struct comparison *comparison, size_t first,
+                              size_t end, bool shows_all)
+{
+    static const struct column columns[COLUMN_COUNT] = {{.name = "Verdict"},
+                                                        {.name = "Name"},
+                                                        {.name = "Base"},
+                                                        {.name = "New"},
+                                                        {.name = "Change"},
+                                                        {.name = "Noise"},
+                                                        {.name = "Calls", .optional = true}};
+    size_t changed = put_console_title(out, title, comparison->changes + first, end - first), shown = 0;
+    if (!shows_all && !changed)
         return;
     struct table_writer *writer = table_writer_open(out, TABLE_CONSOLE, columns, COLUMN_COUNT);
-    for (size_t i = 0; i < count; i++) {
-        if (shows_all || changes[i].fails || (changes[i].verdict != VERDICT_SAME && shown < MOST_ROWS_SHOWN)) {
-            put_console_row(writer, &changes[i]);
+    struct buffer texts[COLUMN_COUNT] = {0};
+    for (size_t i = first; i < end; i++) {
+        const struct change *change = comparison_at(comparison, i);
+        if (shows_all || change->fails || (change->verdict != VERDICT_SAME && shown < MOST_ROWS_SHOWN)) {
+            put_console_row(writer, texts, change);
             shown++;
         }
     }
     table_writer_close(writer);
-    if (shown < count - verdicts[VERDICT_SAME])
-        buffer_printf(out, "and %zu smaller changes, which --all shows\n", count - verdicts[VERDICT_SAME] - shown);
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        buffer_free(&texts[i]);
+    if (shown < changed)
+        buffer_printf(out, "and %zu smaller changes, which --all shows\n", changed - shown);
 }
 
 static void put_console_side(struct buffer *out, const char *name, const struct run_set *set)
@@ -119,15 +137,17 @@ void comparison_put_console(struct buffer *out, const struct comparison *compari
         put_console_side(out, side_names[side], &sides[side]);
     if (sides[SIDE_BASE].run_count == 1 && sides[SIDE_NEW].run_count == 1)
         buffer_put_text(out, "One run a side shows only the noise within a run; a folder of five shows the rest.\n");
-    if (change_occurs(&comparison->device_time))
-        put_console_table(out, "Device", &comparison->device_time, 1, true);
+    struct change device_time = comparison->device_time;
+    if (change_occurs(&device_time))
+        put_console_table(out, "Device", &(struct comparison){.changes = &device_time, .order = &(struct heap_item){0}},
+                          0, 1, true);
     const struct change *changes = comparison->changes;
     for (size_t priority = 0; priority <= domain_priority(DOMAIN_OTHER); priority++) {
         for (size_t first = 0, end = 0; first < arrlenu(changes); first = end) {
             while (end < arrlenu(changes) && changes[end].domain == changes[first].domain)
                 end++;
             if (domain_priority(changes[first].domain) == priority)
-                put_console_table(out, domain_title(changes[first].domain), changes + first, end - first, shows_all);
+                put_console_table(out, domain_title(changes[first].domain), comparison, first, end, shows_all);
         }
     }
     bool uses_medians = comparison->device_time.by_medians;
@@ -140,29 +160,47 @@ void comparison_put_console(struct buffer *out, const struct comparison *compari
                       comparison->limit_percent);
 }
 
-static void put_json_percent(struct buffer *out, const char *key, const struct change *change, double ns)
+/* `start` is the JSON before it. */
+static void put_json_word(struct buffer *out, const char *start, const char *word)
 {
-    if (has_percentages(change))
-        buffer_printf(out, ",\"%s\":%.3f", key, percent_of_base(change, ns));
-    else
-        buffer_printf(out, ",\"%s\":null", key);
+    buffer_put_text(out, start);
+    buffer_put_text(out, word);
 }
 
-static void put_json_row(struct buffer *out, const char *table, const struct change *change)
+static void put_json_number(struct buffer *out, const char *start, double value, int decimals)
 {
-    buffer_printf(out, "{\"table\":\"%s\",\"name\":", table);
+    buffer_put_text(out, start);
+    buffer_put_fixed(out, value, decimals);
+}
+
+static void put_json_percent(struct buffer *out, const char *start, const struct change *change, double ns)
+{
+    if (has_percentages(change))
+        put_json_number(out, start, percent_of_base(change, ns), 3);
+    else
+        put_json_word(out, start, "null");
+}
+
+static void put_json_row(struct buffer *out, const char *table, const struct comparison *comparison,
+                         const struct change *change)
+{
+    put_json_word(out, "{\"table\":\"", table);
+    buffer_put_text(out, "\",\"name\":");
     escape_json(out, change->name, strlen(change->name));
-    buffer_printf(out, ",\"verdict\":\"%s\",\"fails\":%s", verdict_names[change->verdict],
-                  change->fails ? "true" : "false");
+    put_json_word(out, ",\"verdict\":\"", verdict_names[change->verdict]);
+    put_json_word(out, "\",\"fails\":", change->fails ? "true" : "false");
     for (size_t side = 0; side < SIDE_COUNT; side++) {
-        buffer_printf(out, ",\"%s_ns\":%.0f,\"%s_count\":", side_names[side], change->sides[side].time_ns,
-                      side_names[side]);
-        buffer_put_double(out, change->sides[side].count);
+        put_json_word(out, ",\"", side_names[side]);
+        put_json_number(out, "_ns\":", change->time_ns[side], 0);
+        put_json_word(out, ",\"", side_names[side]);
+        buffer_put_text(out, "_count\":");
+        buffer_put_double(out, change->count[side]);
     }
-    buffer_printf(out, ",\"noise_ns\":%.0f,\"share_percent\":%.3f", change->noise_ns, 100 * change->share);
-    buffer_printf(out, ",\"basis\":\"%s\"", change->by_medians ? "median" : "total");
-    put_json_percent(out, "change_percent", change, change->rise_ns);
-    put_json_percent(out, "noise_percent", change, change->noise_ns);
+    put_json_number(out, ",\"noise_ns\":", change->noise_ns, 0);
+    put_json_number(out, ",\"share_percent\":", 100 * comparison_share(comparison, change), 3);
+    put_json_word(out, ",\"basis\":", change->by_medians ? "\"median\"" : "\"total\"");
+    put_json_percent(out, ",\"change_percent\":", change, change->rise_ns);
+    put_json_percent(out, ",\"noise_percent\":", change, change->noise_ns);
     buffer_put_char(out, '}');
 }
 
@@ -177,13 +215,14 @@ void comparison_put_json(struct buffer *out, const struct comparison *comparison
     }
     buffer_put_text(out, ",\n\"device_time\":");
     if (change_occurs(&comparison->device_time))
-        put_json_row(out, "DEVICE", &comparison->device_time);
+        put_json_row(out, "DEVICE", comparison, &comparison->device_time);
     else
         buffer_put_text(out, "null");
     buffer_put_text(out, ",\n\"rows\":[");
     for (size_t i = 0; i < arrlenu(comparison->changes); i++) {
         buffer_put_text(out, i ? ",\n" : "\n");
-        put_json_row(out, domain_names[comparison->changes[i].domain].name, &comparison->changes[i]);
+        const struct change *change = comparison_at(comparison, i);
+        put_json_row(out, domain_names[change->domain].name, comparison, change);
     }
     buffer_put_text(out, "\n]}\n");
 }

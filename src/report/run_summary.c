@@ -30,7 +30,7 @@ struct run_summary *run_summary_open(const struct run_summary_options *options, 
 {
     struct run_summary *summary = xmalloc(sizeof *summary);
     *summary = (struct run_summary){
-        .statistics = statistics_open(&(struct statistics_options){.kernel_rename = options->kernel_rename}),
+        .statistics = statistics_open(&(struct statistics_options){.grouping.kernel_rename = options->kernel_rename}),
         .overall = options->overall,
         .per_domain = options->per_domain,
         .unit = options->unit};
@@ -66,14 +66,14 @@ static void print_table(const struct run_summary *summary, struct buffer *out, u
     for (unsigned domain = 0; names_domains && domain < DOMAIN_COUNT; domain++)
         if (domains >> domain & 1)
             buffer_printf(&title, "%s%s", title.length ? " + " : "", domain_names[domain].name);
-    struct statistic *rows = statistics_of_domains(summary->statistics, domains);
+    struct statistic_list rows = statistic_list_of_domains(summary->statistics, domains);
     if (terminal_width(out)) {
         buffer_printf(out, "\n%s SUMMARY:\n", buffer_text(&title));
-        statistics_put_for_terminal(out, rows, summary->unit);
+        statistics_put_for_terminal(out, &rows, summary->unit);
     } else {
-        statistics_put_rocprofv3(out, buffer_text(&title), rows, summary->unit);
+        statistics_put_rocprofv3(out, buffer_text(&title), &rows, summary->unit);
     }
-    arrfree(rows);
+    statistic_list_free(&rows);
     buffer_free(&title);
 }
 

@@ -20,10 +20,10 @@ static bool pass_end(struct sink *sink, const struct process *process, struct er
     return sink_end_process(((struct stats_files *)sink)->gatherer, process, err);
 }
 
-static bool write_file(const struct stats_files *files, const char *stem, const struct statistic *rows,
+static bool write_file(const struct stats_files *files, const char *stem, const struct statistic_list *rows,
                        struct error *err)
 {
-    if (!rows)
+    if (!statistic_list_count(rows))
         return true;
     char *name = xasprintf("%s_stats.csv", stem);
     struct buffer file;
@@ -37,18 +37,19 @@ static bool write_file(const struct stats_files *files, const char *stem, const 
 static bool write_files(struct sink *sink, struct error *err)
 {
     const struct stats_files *files = (struct stats_files *)sink;
-    struct statistic *sums = NULL;
+    struct statistic_list sums = {0};
     bool ok = true;
     for (unsigned domain = 0; ok && domain < DOMAIN_COUNT; domain++) {
-        struct statistic *rows = statistics_of_domains(files->statistics, 1U << domain);
-        if (rows)
-            arrput(sums, statistics_sum(rows, arrlenu(rows), domain_names[domain].name));
-        ok = write_file(files, domain_names[domain].stem, rows, err);
-        arrfree(rows);
+        struct statistic_list rows = statistic_list_of_domains(files->statistics, 1U << domain);
+        size_t count = statistic_list_count(&rows);
+        if (count)
+            statistic_list_add(&sums, statistic_list_sum(&rows, 0, count, domain_names[domain].name));
+        ok = write_file(files, domain_names[domain].stem, &rows, err);
+        statistic_list_free(&rows);
     }
-    statistics_sort(sums);
-    ok = ok && write_file(files, "domain", sums, err);
-    arrfree(sums);
+    statistic_list_sort(&sums);
+    ok = ok && write_file(files, "domain", &sums, err);
+    statistic_list_free(&sums);
     return ok;
 }
 
@@ -65,8 +66,8 @@ struct sink *stats_files_open(const struct trace *trace, const struct destinatio
 {
     (void)err;
     static const struct sink_ops ops = {NULL, pass_batch, pass_end, write_files, close_files};
-    struct statistics *statistics =
-        statistics_open(&(struct statistics_options){.kernel_rename = options->kernel_rename});
+    struct statistics *statistics = statistics_open(
+        &(struct statistics_options){.grouping.kernel_rename = options->kernel_rename, .borrows_names = true});
     struct stats_files *files = xmalloc(sizeof *files);
     *files = (struct stats_files){{&ops, 0}, destination, statistics, statistics_sink(statistics, trace)};
     return &files->sink;

@@ -60,12 +60,13 @@ static void spell_totals(struct terminal_table *table, const struct statistic *r
     struct buffer *cells = table->cells;
     amount_put_count(&cells[CALLS], row->durations.count);
     time_put_rounded(&cells[TOTAL], (double)row->durations.total, table->unit);
-    if (whole)
-        buffer_printf(&cells[SHARE], "%.1f%%", durations_percent(&row->durations, whole));
+    if (whole) {
+        buffer_put_fixed(&cells[SHARE], durations_percent(&row->durations, whole), 1);
+        buffer_put_char(&cells[SHARE], '%');
+    }
 }
 
-static void put_row(struct terminal_table *table, const char *name, const struct statistic *row,
-                    const struct durations *whole)
+static void put_row(struct terminal_table *table, const struct statistic *row, const struct durations *whole)
 {
     struct buffer *cells = table->cells;
     const struct durations *durations = &row->durations;
@@ -73,7 +74,7 @@ static void put_row(struct terminal_table *table, const char *name, const struct
         buffer_put_u64(&cells[PID], row->process->pid);
         buffer_put_text(&cells[HOST], row->process->hostname);
     }
-    buffer_put_text(&cells[NAME], *name ? name : "(no name)");
+    buffer_put_text(&cells[NAME], *row->name ? row->name : "(no name)");
     if (row->unfinished)
         buffer_printf(&cells[NAME], " [%" PRIu64 " unfinished]", row->unfinished);
     spell_totals(table, row, whole);
@@ -87,14 +88,15 @@ static void put_row(struct terminal_table *table, const char *name, const struct
     end_row(table);
 }
 
-void statistics_put_for_terminal(struct buffer *out, const struct statistic *rows, enum time_unit unit)
+void statistics_put_for_terminal(struct buffer *out, const struct statistic_list *rows, enum time_unit unit)
 {
-    struct terminal_table table = table_begin(out, rows[0].process ? PID : NAME, unit);
-    for (size_t first = 0, span; first < arrlenu(rows); first += span) {
-        span = statistics_process_span(rows + first, arrlenu(rows) - first);
-        struct statistic whole = statistics_sum(rows + first, span, NULL);
-        for (size_t i = first; i < first + span; i++)
-            put_row(&table, rows[i].name, &rows[i], &whole.durations);
+    struct terminal_table table = table_begin(out, rows->by_process ? PID : NAME, unit);
+    for (size_t i = 0; i < statistic_list_count(rows);) {
+        size_t end = statistic_list_end_of_process(rows, i);
+        for (struct statistic whole = statistic_list_sum(rows, i, end, NULL); i < end; i++) {
+            struct statistic row = statistic_list_at(rows, i);
+            put_row(&table, &row, &whole.durations);
+        }
     }
     table_end(&table);
 }
@@ -104,68 +106,70 @@ enum { OVERVIEW_ROWS = 36, FEWEST_SECTION_ROWS = 6 };
 
 struct section {
     const char *title;
-    struct statistic *rows; /* array */
+    struct statistic_list rows;
     bool hides_instants;
     char **names; /* array: those of the rows that the statistics do not hold */
 };
 
 static void add_section(struct section **sections, struct section section)
 {
-    if (section.rows)
+    if (statistic_list_count(&section.rows))
         arrput(*sections, section);
 }
 
 /* Adds to the construct's row, whatever its site. */
-static void add_construct(struct section *constructs, const struct statistic *row)
+static void add_construct(struct section *constructs, struct statistic row)
 {
-    char *name = xstrndup(row->name, row->site ? strcspn(row->name, " ") : strlen(row->name));
-    for (size_t i = 0; i < arrlenu(constructs->rows); i++) {
-        struct statistic *known = &constructs->rows[i];
-        if (strcmp(known->name, name) == 0) {
-            *known = statistics_sum((struct statistic[]){*known, *row}, 2, known->name);
-            free(name);
+    size_t length = row.site ? strcspn(row.name, " ") : strlen(row.name);
+    for_each_in (known, constructs->rows.added) {
+        if (strncmp(known->name, row.name, length) == 0 && !known->name[length]) {
+            statistic_merge(known, &row);
             return;
         }
     }
-    arrput(constructs->names, name);
-    arrput(constructs->rows, statistics_sum(row, 1, name));
+    arrput(constructs->names, xstrndup(row.name, length));
+    row.name = arrlast(constructs->names);
+    statistic_list_add(&constructs->rows, row);
 }
 
 /* A thread's share of a parallel region is an implicit task; all else happens inside those. */
-static void add_openmp_sections(struct section **sections, struct statistic *rows)
+static void add_openmp_sections(struct section **sections, struct statistic_list rows)
 {
     static const char region_prefix[] = "omp_implicit_task ";
     struct section regions = {.title = "OpenMP parallel regions, all threads"};
     struct section constructs = {.title = "OpenMP constructs, all threads", .hides_instants = true};
-    for (size_t i = 0; i < arrlenu(rows); i++) {
-        if (rows[i].site && strncmp(rows[i].name, region_prefix, strlen(region_prefix)) == 0)
-            arrput(regions.rows, statistics_sum(&rows[i], 1, rows[i].site));
+    for (size_t i = 0; i < statistic_list_count(&rows); i++) {
+        struct statistic row = statistic_list_at(&rows, i);
+        if (row.site && strncmp(row.name, region_prefix, strlen(region_prefix)) == 0)
+            statistic_list_add(&regions.rows, statistic_list_sum(&rows, i, i + 1, row.site));
         else
-            add_construct(&constructs, &rows[i]);
+            add_construct(&constructs, row);
     }
-    statistics_sort(constructs.rows);
+    statistic_list_sort(&constructs.rows);
     add_section(sections, regions);
     add_section(sections, constructs);
-    arrfree(rows);
+    statistic_list_free(&rows);
 }
 
 /* Returns whether the limit left room for every row. */
 static bool put_section(struct terminal_table *table, const struct section *section, size_t row_limit)
 {
-    size_t count = arrlenu(section->rows), shown = count <= row_limit + 1 ? count : row_limit;
-    while (section->hides_instants && shown > 1 && !section->rows[shown - 1].durations.total)
+    const struct statistic_list *rows = &section->rows;
+    size_t count = statistic_list_count(rows), shown = count <= row_limit + 1 ? count : row_limit;
+    while (section->hides_instants && shown > 1 && !statistic_list_at(rows, shown - 1).durations.total)
         shown--;
-    struct statistic whole = statistics_sum(section->rows, count, NULL);
+    struct statistic whole = statistic_list_sum(rows, 0, count, NULL);
     buffer_put_text(&table->cells[NAME], section->title);
     spell_totals(table, &whole, NULL);
     end_row(table);
 
     for (size_t i = 0; i < shown; i++) {
         buffer_put_text(&table->cells[NAME], "  ");
-        put_row(table, section->rows[i].name, &section->rows[i], &whole.durations);
+        struct statistic row = statistic_list_at(rows, i);
+        put_row(table, &row, &whole.durations);
     }
     if (shown < count) {
-        struct statistic rest = statistics_sum(section->rows + shown, count - shown, NULL);
+        struct statistic rest = statistic_list_sum(rows, shown, count, NULL);
         buffer_put_text(&table->cells[NAME], "  and ");
         amount_put_count(&table->cells[NAME], count - shown);
         buffer_put_text(&table->cells[NAME], " more");
@@ -179,7 +183,7 @@ bool statistics_put_overview(struct buffer *out, const struct statistics *statis
 {
     struct section *sections = NULL;
     for (unsigned domain = 0; domain < DOMAIN_COUNT; domain++) {
-        struct statistic *rows = statistics_of_domains(statistics, 1U << domain);
+        struct statistic_list rows = statistic_list_of_domains(statistics, 1U << domain);
         if (domain == DOMAIN_OMPT)
             add_openmp_sections(&sections, rows);
         else
@@ -192,7 +196,7 @@ bool statistics_put_overview(struct buffer *out, const struct statistics *statis
         if (i)
             end_row(&table);
         is_complete &= put_section(&table, &sections[i], MAX(OVERVIEW_ROWS / arrlenu(sections), FEWEST_SECTION_ROWS));
-        arrfree(sections[i].rows);
+        statistic_list_free(&sections[i].rows);
         array_free_strings(sections[i].names);
     }
     table_end(&table);

@@ -5,7 +5,6 @@
 #include "report/console_table.h"
 #include "report/statistics_table.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 enum { NAME_WIDTH = 40, DOMAIN_WIDTH = 12, NUMBER_WIDTH = 15, PERCENT_WIDTH = 13 };
@@ -59,76 +58,115 @@ static void put_text_head(struct text_table *table)
     buffer_put_char(table->out, '\n');
 }
 
-static void put_text_time(struct text_table *table, uint128 ns)
+/* Moves what is in `cell` to the table, padded on the left for a number and else on the right. */
+static void put_cell(struct text_table *table, size_t used, size_t width, bool is_number)
 {
+    size_t padding = width - MIN(used, width), length = table->cell.length;
+    char *to = memset(buffer_reserve(table->out, padding + length + 3), ' ', padding + length + 2);
+    memcpy(to + 1 + (is_number ? padding : 0), table->cell.data, length);
+    to[padding + length + 2] = '|';
+    table->out->length += padding + length + 3;
     table->cell.length = 0;
+}
+
+static void put_number(struct text_table *table, size_t width)
+{
+    put_cell(table, table->cell.length, width, true);
+}
+
+static void put_exact_time(struct text_table *table, uint128 ns)
+{
     if (table->unit == UNIT_NSEC)
         durations_put_total(&table->cell, &(struct durations){.total = ns});
     else
         buffer_put_double(&table->cell, time_in_unit((double)ns, table->unit));
-    text_put_repeated(table->out, ' ', 1 + NUMBER_WIDTH - MIN(table->cell.length, (size_t)NUMBER_WIDTH));
-    buffer_put(table->out, table->cell.data, table->cell.length);
-    buffer_put_text(table->out, " |");
+    put_number(table, NUMBER_WIDTH);
+}
+
+static void put_rounded_time(struct text_table *table, double ns)
+{
+    buffer_put_scientific(&table->cell, time_in_unit(ns, table->unit), 3);
+    put_number(table, NUMBER_WIDTH);
 }
 
 static void put_text_row(struct text_table *table, const struct statistic *row, const struct durations *whole)
 {
     const struct durations *durations = &row->durations;
-    size_t width = spell_name(table, row->name);
-    buffer_printf(table->out, "%s| %s", table->indent, buffer_text(&table->cell));
-    text_put_repeated(table->out, ' ', table->name_width - MIN(width, table->name_width));
-    buffer_printf(table->out, " | %-*s | %*" PRIu64 " |", (int)table->domain_width, domain_names[row->domain].name,
-                  NUMBER_WIDTH, durations->count);
-    put_text_time(table, durations->total);
-    buffer_printf(table->out, " %*.3e | %*.6f |", NUMBER_WIDTH, time_in_unit(durations_mean(durations), table->unit),
-                  PERCENT_WIDTH, durations_percent(durations, whole));
-    put_text_time(table, durations->min);
-    put_text_time(table, durations->max);
-    buffer_printf(table->out, " %*.3e |\n", NUMBER_WIDTH, time_in_unit(durations_deviation(durations), table->unit));
+    buffer_put_text(table->out, table->indent);
+    buffer_put_char(table->out, '|');
+    put_cell(table, spell_name(table, row->name), table->name_width, false);
+    buffer_put_text(&table->cell, domain_names[row->domain].name);
+    put_cell(table, table->cell.length, table->domain_width, false);
+    buffer_put_u64(&table->cell, durations->count);
+    put_number(table, NUMBER_WIDTH);
+    put_exact_time(table, durations->total);
+    put_rounded_time(table, durations_mean(durations));
+    buffer_put_fixed(&table->cell, durations_percent(durations, whole), 6);
+    put_number(table, PERCENT_WIDTH);
+    put_exact_time(table, durations->min);
+    put_exact_time(table, durations->max);
+    put_rounded_time(table, durations_deviation(durations));
+    buffer_put_char(table->out, '\n');
 }
 
-void statistics_put_rocprofv3(struct buffer *out, const char *title, const struct statistic *rows, enum time_unit unit)
+void statistics_put_rocprofv3(struct buffer *out, const char *title, const struct statistic_list *rows,
+                              enum time_unit unit)
 {
     struct text_table table = {.out = out,
                                .indent = out->fd == STDOUT_FILENO || out->fd == STDERR_FILENO ? "    " : "",
                                .unit = unit == UNIT_AUTOMATIC ? UNIT_NSEC : unit,
                                .name_width = NAME_WIDTH,
                                .domain_width = DOMAIN_WIDTH};
-    for (size_t i = 0; i < arrlenu(rows); i++) {
-        size_t width = spell_name(&table, rows[i].name);
+    size_t count = statistic_list_count(rows);
+    for (size_t i = 0; i < count; i++) {
+        struct statistic row = statistic_list_at(rows, i);
+        size_t width = spell_name(&table, row.name);
         table.name_width = MAX(table.name_width, MIN(width, (size_t)WIDEST_PADDED_COLUMN));
-        table.domain_width = MAX(table.domain_width, strlen(domain_names[rows[i].domain].name));
+        table.domain_width = MAX(table.domain_width, strlen(domain_names[row.domain].name));
     }
     buffer_printf(out, "\n%sROCPROFV3 %s%sSUMMARY:\n\n", table.indent, title, *title ? " " : "");
     put_text_head(&table);
-    struct statistic whole = statistics_sum(rows, arrlenu(rows), NULL);
-    for (size_t i = 0; i < arrlenu(rows); i++)
-        put_text_row(&table, &rows[i], &whole.durations);
+    struct statistic whole = statistic_list_sum(rows, 0, count, NULL);
+    for (size_t i = 0; i < count; i++) {
+        struct statistic row = statistic_list_at(rows, i);
+        put_text_row(&table, &row, &whole.durations);
+    }
     buffer_put_char(out, '\n');
     buffer_free(&table.cell);
 }
 
-static void put_stats_real(struct buffer *out, double value)
+/* These two put a comma first. */
+static void put_stats_integer(struct buffer *out, uint128 value)
 {
-    buffer_printf(out, value > 0.01 ? "%.6f" : "%.8e", value);
+    buffer_put_char(out, ',');
+    durations_put_total(out, &(struct durations){.total = value});
 }
 
-void statistics_put_stats_csv(struct buffer *out, const struct statistic *rows)
+static void put_stats_real(struct buffer *out, double value, int decimals, int decimals_if_small)
+{
+    buffer_put_char(out, ',');
+    if (value > 0.01)
+        buffer_put_fixed(out, value, decimals);
+    else
+        buffer_put_scientific(out, value, decimals_if_small);
+}
+
+void statistics_put_stats_csv(struct buffer *out, const struct statistic_list *rows)
 {
     buffer_put_text(out, "\"Name\",\"Calls\",\"TotalDurationNs\",\"AverageNs\",\"Percentage\",\"MinNs\",\"MaxNs\","
                          "\"StdDev\"\n");
-    struct statistic whole = statistics_sum(rows, arrlenu(rows), NULL);
-    for (size_t i = 0; i < arrlenu(rows); i++) {
-        const struct durations *durations = &rows[i].durations;
-        double percent = durations_percent(durations, &whole.durations);
-        escape_csv(out, rows[i].name, strlen(rows[i].name));
-        buffer_printf(out, ",%" PRIu64 ",", durations->count);
-        durations_put_total(out, durations);
-        buffer_put_char(out, ',');
-        put_stats_real(out, durations_mean(durations));
-        buffer_printf(out, percent >= 1 ? ",%.2f" : percent > 0.01 ? ",%.4f" : ",%.3e", percent);
-        buffer_printf(out, ",%" PRIu64 ",%" PRIu64 ",", durations->min, durations->max);
-        put_stats_real(out, durations_deviation(durations));
+    struct statistic whole = statistic_list_sum(rows, 0, statistic_list_count(rows), NULL);
+    for (size_t i = 0; i < statistic_list_count(rows); i++) {
+        struct statistic row = statistic_list_at(rows, i);
+        double percent = durations_percent(&row.durations, &whole.durations);
+        escape_csv(out, row.name, strlen(row.name));
+        put_stats_integer(out, row.durations.count);
+        put_stats_integer(out, row.durations.total);
+        put_stats_real(out, durations_mean(&row.durations), 6, 8);
+        put_stats_real(out, percent, percent >= 1 ? 2 : 4, 3);
+        put_stats_integer(out, row.durations.min);
+        put_stats_integer(out, row.durations.max);
+        put_stats_real(out, durations_deviation(&row.durations), 6, 8);
         buffer_put_char(out, '\n');
     }
 }
@@ -170,17 +208,16 @@ static void put_rocpd_row(struct table_writer *writer, const struct statistic *r
         free(spellings[i].data);
 }
 
-void statistics_put_rocpd(struct buffer *out, enum table_format format, const struct statistic *rows)
+void statistics_put_rocpd(struct buffer *out, enum table_format format, const struct statistic_list *rows)
 {
-    size_t skipped = rows[0].process ? 0 : PROCESS_COLUMN_COUNT, count = arrlenu(rows);
+    size_t skipped = rows->by_process ? 0 : PROCESS_COLUMN_COUNT;
     struct table_writer *writer =
         table_writer_open(out, format, rocpd_columns + skipped, COUNT_OF(rocpd_columns) - skipped);
-    for (size_t first = 0, span; first < count; first += span) {
-        span = statistics_process_span(rows + first, count - first);
-        struct statistic whole = statistics_sum(rows + first, span, NULL);
-        for (size_t i = first; i < first + span; i++) {
-            __builtin_prefetch(rows[MIN(i + 8, count - 1)].name); /* sorting has scattered them */
-            put_rocpd_row(writer, &rows[i], &whole.durations);
+    for (size_t i = 0; i < statistic_list_count(rows);) {
+        size_t end = statistic_list_end_of_process(rows, i);
+        for (struct statistic whole = statistic_list_sum(rows, i, end, NULL); i < end; i++) {
+            struct statistic row = statistic_list_at(rows, i);
+            put_rocpd_row(writer, &row, &whole.durations);
         }
     }
     table_writer_close(writer);

@@ -175,11 +175,17 @@ void json_put_sites(struct buffer *out, const struct trace *trace, const uint32_
 /* Leaves the object open. */
 static void put_statistics(struct buffer *out, const struct durations *durations)
 {
-    buffer_printf(out, "{\"count\":%" PRIu64 ",\"sum\":", durations->count);
+    buffer_put_text(out, "{\"count\":");
+    buffer_put_u64(out, durations->count);
+    buffer_put_text(out, ",\"sum\":");
     durations_put_total(out, durations);
     buffer_put_text(out, ",\"sqr\":");
     durations_put_squares(out, durations);
-    buffer_printf(out, ",\"min\":%" PRIu64 ",\"max\":%" PRIu64 ",\"mean\":", durations->min, durations->max);
+    buffer_put_text(out, ",\"min\":");
+    buffer_put_u64(out, durations->min);
+    buffer_put_text(out, ",\"max\":");
+    buffer_put_u64(out, durations->max);
+    buffer_put_text(out, ",\"mean\":");
     buffer_put_real(out, durations_mean(durations));
     buffer_put_text(out, ",\"stddev\":");
     buffer_put_real(out, durations_deviation(durations));
@@ -200,7 +206,8 @@ static void put_operations(struct buffer *out, const struct trace *trace, const 
         buffer_put_text(out, "{\"key\":");
         escape_json(out, label.data, label.length);
         buffer_put_text(out, ",\"value\":");
-        put_statistics(out, &totals->entries[i].durations);
+        struct name_sums sums = name_totals_sums(totals, &totals->entries[i]);
+        put_statistics(out, &sums.durations);
         buffer_put_text(out, "}}");
     }
     buffer_free(&label);
@@ -209,8 +216,10 @@ static void put_operations(struct buffer *out, const struct trace *trace, const 
 void json_put_summary(struct buffer *out, const struct trace *trace, const struct name_totals *totals)
 {
     struct durations sums[DOMAIN_COUNT] = {0};
-    for (size_t i = 0; i < arrlenu(totals->entries); i++)
-        durations_merge(&sums[totals->entries[i].group], &totals->entries[i].durations);
+    for_each_in (entry, totals->entries) {
+        struct name_sums more = name_totals_sums(totals, entry);
+        durations_merge(&sums[entry->group], &more.durations);
+    }
 
     buffer_put_text(out, ",\"summary\":[");
     for (unsigned domain = 0, written = 0; domain < DOMAIN_COUNT; domain++) {
