@@ -2,19 +2,14 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "model/relay.h"
 
 #include <inttypes.h>
 
 struct counter_sink {
-    struct sink sink;
-    struct sink *next;
+    struct relay relay;
     struct tally *tally;
 };
-
-static bool tally_begin_process(struct sink *sink, const struct process *process, struct error *err)
-{
-    return sink_begin_process(((struct counter_sink *)sink)->next, process, err);
-}
 
 static bool tally_write(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
@@ -24,12 +19,7 @@ static bool tally_write(struct sink *sink, const struct process *process, struct
         counter->tally->unfinished_count += record->flags & RECORD_UNFINISHED;
         counter->tally->has_openmp |= record->category == CATEGORY_OMPT;
     }
-    return sink_write(counter->next, process, batch, err);
-}
-
-static bool tally_end_process(struct sink *sink, const struct process *process, struct error *err)
-{
-    return sink_end_process(((struct counter_sink *)sink)->next, process, err);
+    return sink_write(counter->relay.next, process, batch, err);
 }
 
 static void tally_close(struct sink *sink)
@@ -39,11 +29,11 @@ static void tally_close(struct sink *sink)
 
 struct sink *tally_open(struct sink *next, struct tally *tally)
 {
-    static const struct sink_ops ops = {tally_begin_process, tally_write, tally_end_process, NULL, tally_close};
+    static const struct sink_ops ops = {relay_begin_process, tally_write, relay_end_process, NULL, tally_close};
     struct counter_sink *counter = xmalloc(sizeof *counter);
-    *counter = (struct counter_sink){.sink = {&ops, next->needs}, .next = next, .tally = tally};
+    *counter = (struct counter_sink){.relay = {{&ops, next->needs}, next}, .tally = tally};
     *tally = (struct tally){0};
-    return &counter->sink;
+    return &counter->relay.sink;
 }
 
 /* One cause of loss, or one notice, over all processes. */

@@ -69,9 +69,6 @@ static inline void buffer_put_text(struct buffer *buffer, const char *text)
     buffer_put(buffer, text, strlen(text));
 }
 
-/* Appends `size` bytes of another file. */
-bool buffer_put_file(struct buffer *buffer, int fd, uint64_t offset, uint64_t size, struct error *err);
-
 enum { DECIMAL_ROOM = 24 };
 
 /* Writes `value` in decimal and returns its end. May scribble on up to DECIMAL_ROOM bytes. */

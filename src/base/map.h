@@ -40,11 +40,13 @@ static inline uint64_t map_get(const struct map *map, uint64_t key)
 /* `value` must not be 0. */
 void map_put(struct map *map, uint64_t key, uint64_t value);
 
-/* For a map of sums. */
-static inline void map_add(struct map *map, uint64_t key, uint64_t amount)
+/* For a map of sums. Returns the new one. */
+static inline uint64_t map_add(struct map *map, uint64_t key, uint64_t amount)
 {
-    if (amount)
-        map_put(map, key, map_get(map, key) + amount);
+    uint64_t sum = map_get(map, key) + amount;
+    if (sum)
+        map_put(map, key, sum);
+    return sum;
 }
 
 /* Removes the key; returns the value that it had, or 0. */

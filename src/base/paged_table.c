@@ -23,8 +23,8 @@ static void store_page(struct paged_table *table, const struct cached_page *page
     if (!map_get(&table->stored, page->number))
         map_put(&table->stored, page->number, table->stored.count + 1);
     size_t size = PAGE_ITEMS * table->item_size;
-    off_t offset = (off_t)((map_get(&table->stored, page->number) - 1) * size);
-    if (!table->failed && (lseek(table->fd, offset, SEEK_SET) < 0 || !file_write_all(table->fd, page->items, size)))
+    uint64_t offset = (map_get(&table->stored, page->number) - 1) * size;
+    if (!table->failed && !file_write_at(table->fd, page->items, size, offset))
         table->failed = !error_from_errno(&table->failure, "a scratch file in %s", folder_for_scratch());
 }
 

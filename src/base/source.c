@@ -139,7 +139,8 @@ static bool take_block(struct source *source, struct error *err)
     return request_block(source, err);
 }
 
-ssize_t source_read(struct source *source, char *bytes, size_t size, struct error *err)
+/* Some of the next bytes: how many, 0 at the end, or -1. */
+static ssize_t source_read(struct source *source, char *bytes, size_t size, struct error *err)
 {
     if (source->packing == PACKING_NONE)
         return read_file(source, bytes, size, err);

@@ -3,8 +3,6 @@
 
 #include "base/buffer.h"
 
-#include <sys/types.h>
-
 struct source;
 
 /* With `shows_progress`, the bytes taken from the file go to progress_advance(). NULL on failure. */
@@ -12,9 +10,6 @@ struct source *source_open(const char *path, bool shows_progress, struct error *
 
 /* NULL is allowed. */
 void source_close(struct source *source);
-
-/* Some of the next bytes: how many, 0 at the end, or -1. */
-ssize_t source_read(struct source *source, char *bytes, size_t size, struct error *err);
 
 /* Appends the first `size` bytes of the unpacked content, or all there are. `packer`, unless it is NULL, gets
  * "gzip", "zstd" or NULL. */

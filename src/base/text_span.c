@@ -4,11 +4,6 @@
 
 enum { SAFE_DIGITS = 19, LARGEST_EXPONENT = 400 };
 
-static inline bool is_digit(char c)
-{
-    return (unsigned)(c - '0') < 10;
-}
-
 static bool append_digit(uint64_t *value, char digit)
 {
     return !__builtin_mul_overflow(*value, 10, value) &&

@@ -28,8 +28,7 @@ static int compare_pairs(const void *left, const void *right)
 /* Each clock's proofs end up grouped by partner. */
 static void index_proofs(struct clock_graph *graph)
 {
-    if (graph->proofs)
-        qsort(graph->proofs, arrlenu(graph->proofs), sizeof *graph->proofs, compare_pairs);
+    arrsort(graph->proofs, compare_pairs);
     for (size_t i = 0; i < count_clocks(graph); i++)
         arrclear(graph->clocks[i].proofs);
     for (uint32_t i = 0; i < arrlenu(graph->proofs); i++) {

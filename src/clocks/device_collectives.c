@@ -70,10 +70,8 @@ static void take_call(struct stage *stage, struct caller *caller, const struct r
     if (arrlenu(caller->launches) && call->start_ns < arrlast(caller->launches).end_ns)
         arrlast(caller->launches).last_id = MAX(arrlast(caller->launches).last_id, call->id);
     struct launch launch = {.communicator = find_communicator(stage, call)};
-    if (launch.communicator && awaits_everybody(stage, call)) {
-        launch.sequence = map_get(&stage->counts, launch.communicator) + 1;
-        map_put(&stage->counts, launch.communicator, launch.sequence);
-    }
+    if (launch.communicator && awaits_everybody(stage, call))
+        launch.sequence = map_add(&stage->counts, launch.communicator, 1);
     if (is_called(stage, call, "ncclGroupStart")) {
         caller->grouped_count *= caller->group_depth++ > 0;
     } else if (is_called(stage, call, "ncclGroupEnd")) {
@@ -116,13 +114,6 @@ static void take_kernel(struct stage *stage, struct caller *caller, const struct
     launch->sequence = 0;
 }
 
-static struct batch take_batch(struct stage *stage)
-{
-    struct batch batch = {stage->batch.data, stage->batch.length};
-    stage->batch.length = 0;
-    return batch;
-}
-
 static bool take_ordered(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
     struct stage *stage = (struct stage *)((char *)sink - offsetof(struct stage, ordered));
@@ -130,7 +121,7 @@ static bool take_ordered(struct sink *sink, const struct process *process, struc
     for_each_record (record, batch)
         (record->kind == RECORD_KERNEL ? take_kernel : take_call)(stage, arrslot(stage->callers, record->thread),
                                                                   record);
-    return sink_write(stage->next, &stage->stand_in, take_batch(stage), err);
+    return sink_write(stage->next, &stage->stand_in, batch_take(&stage->batch), err);
 }
 
 static bool stage_write(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
@@ -139,11 +130,11 @@ static bool stage_write(struct sink *sink, const struct process *process, struct
     for_each_record (record, batch) {
         uint64_t communicator = find_communicator(stage, record);
         if (communicator && awaits_everybody(stage, record))
-            map_put(&stage->totals, communicator, map_get(&stage->totals, communicator) + 1);
+            map_add(&stage->totals, communicator, 1);
         if (record->kind == RECORD_RANGE || record->kind == RECORD_KERNEL)
             buffer_put(&stage->batch, record, record->size);
     }
-    return sink_write(stage->sorter, process, take_batch(stage), err);
+    return sink_write(stage->sorter, process, batch_take(&stage->batch), err);
 }
 
 static void forget_process(struct stage *stage)

@@ -2,27 +2,16 @@
 
 #include "base/files.h"
 #include "base/memory.h"
-
-#include <errno.h>
+#include "base/scratch.h"
 
 enum { RECENT_SIZE = 4 << 20, READ_SIZE = 128 << 10 };
 
-static void spill(struct meetings *meetings)
+static bool spill(struct meetings *meetings)
 {
-    if (!meetings->file.label && !meetings->failed) {
-        int fd = file_open_scratch(folder_for_scratch(), &meetings->failure);
-        meetings->failed = fd < 0;
-        if (fd >= 0)
-            buffer_attach(&meetings->file, fd, folder_for_scratch());
-    }
-    if (!meetings->failed) {
-        buffer_put(&meetings->file, meetings->recent.data, meetings->recent.length);
-        buffer_flush(&meetings->file);
-        errno = meetings->file.write_errno;
-        meetings->failed =
-            errno && !error_from_errno(&meetings->failure, "cannot write a scratch file in %s", folder_for_scratch());
-    }
-    meetings->recent.length = 0;
+    if (!meetings->file.label && !scratch_open(&meetings->file, folder_for_scratch(), &meetings->failure))
+        return false;
+    buffer_put(&meetings->file, meetings->recent.data, meetings->recent.length);
+    return scratch_flush(&meetings->file, &meetings->failure);
 }
 
 static int compare_clocks(const void *left, const void *right)
@@ -46,8 +35,10 @@ void meetings_add(struct meetings *meetings, struct attendance *members, size_t 
         return;
     kept->is_last = true;
     buffer_put(&meetings->recent, members, (size_t)(kept + 1 - members) * sizeof *members);
-    if (meetings->recent.length >= RECENT_SIZE)
-        spill(meetings);
+    if (meetings->recent.length >= RECENT_SIZE) {
+        meetings->failed = meetings->failed || !spill(meetings);
+        meetings->recent.length = 0;
+    }
 }
 
 /* Returns the size of the whole meetings in it. */
@@ -69,11 +60,9 @@ bool meetings_visit(struct meetings *meetings, meeting_visitor *visit, void *con
     struct buffer piece = {0};
     for (uint64_t done = 0, total = meetings->file.drained; !meetings->failed && done < total; done += READ_SIZE) {
         size_t size = MIN(READ_SIZE, total - done);
-        errno = EIO;
-        if (file_read_at(meetings->file.fd, buffer_reserve(&piece, size), size, done) != (ssize_t)size) {
-            meetings->failed = !error_from_errno(&meetings->failure, "cannot read a scratch file");
+        meetings->failed = !scratch_read(&meetings->file, buffer_reserve(&piece, size), size, done, &meetings->failure);
+        if (meetings->failed)
             break;
-        }
         piece.length += size;
         size_t used = visit_piece(&piece, visit, context);
         piece.length -= used;

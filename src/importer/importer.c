@@ -250,9 +250,7 @@ static uint32_t find_queue(struct importer *importer, struct map *map, struct ta
     uint64_t found = map_get(map, id);
     if (found)
         return (uint32_t)(found - 1);
-    char *name = id ? xasprintf("%s %" PRIu64, kind, id) : xasprintf("Default %s", kind);
-    struct queue queue = {.id = id, .name = trace_intern(importer->trace, name)};
-    free(name);
+    struct queue queue = queue_with_usual_name(importer->trace, kind, id);
     return remember(map, id, table_add(table, &queue, sizeof queue));
 }
 
@@ -322,15 +320,7 @@ void importer_name_kernel(struct importer *importer, struct kernel *kernel, stri
 void importer_direct_copy(struct importer *importer, struct copy *copy, enum copy_direction direction,
                           uint32_t from_gpu, uint32_t to_gpu)
 {
-    static const char *const names[] = {
-        [COPY_UNKNOWN] = "MEMORY_COPY_NONE",
-        [COPY_HOST_TO_HOST] = "MEMORY_COPY_HOST_TO_HOST",
-        [COPY_TO_DEVICE] = "MEMORY_COPY_HOST_TO_DEVICE",
-        [COPY_TO_HOST] = "MEMORY_COPY_DEVICE_TO_HOST",
-        [COPY_ON_DEVICES] = "MEMORY_COPY_DEVICE_TO_DEVICE",
-        [COPY_FILL] = "MEMORY_SET",
-    };
-    copy->record.name = copy->record.operation = trace_intern(importer->trace, names[direction]);
+    copy->record.name = copy->record.operation = trace_intern(importer->trace, copy_operation(direction));
     bool is_from_host = direction == COPY_HOST_TO_HOST || direction == COPY_TO_DEVICE;
     bool is_to_host = direction == COPY_HOST_TO_HOST || direction == COPY_TO_HOST;
     copy->source_agent = is_from_host ? importer_host_agent(importer) : importer_gpu(importer, from_gpu);
@@ -345,25 +335,11 @@ void importer_note_host_memory(struct importer *importer, bool is_pageable, bool
         feed_text_attribute(&importer->coming, extra, kind, strlen(kind));
 }
 
-void importer_name_allocation(struct importer *importer, struct allocation *allocation, const char *operation)
-{
-    allocation->type = strstr(operation, "FREE")      ? ALLOCATION_FREE
-                       : strstr(operation, "RECLAIM") ? ALLOCATION_RECLAIM
-                       : strstr(operation, "REALLOC") ? ALLOCATION_REALLOC
-                                                      : ALLOCATION_ALLOC;
-    allocation->level = strstr(operation, "SCRATCH") ? LEVEL_SCRATCH
-                        : strstr(operation, "VMEM")  ? LEVEL_VIRTUAL
-                                                     : LEVEL_REAL;
-    allocation->record.category =
-        allocation->level == LEVEL_SCRATCH ? CATEGORY_SCRATCH_MEMORY : CATEGORY_MEMORY_ALLOCATION;
-    allocation->record.name = allocation->record.operation =
-        trace_intern(importer->trace, allocation_operation(allocation->type, allocation->level));
-}
-
 void importer_mark(struct importer *importer, struct record *record, enum marker_kind kind, string_id message)
 {
-    static const char *const operations[] = {
-        [MARKER_MARK] = "roctxMarkA", [MARKER_PUSHED] = "roctxThreadRangeA", [MARKER_STARTED] = "roctxProcessRangeA"};
+    static const char *const operations[] = {[MARKER_MARK] = OPERATION_MARK,
+                                             [MARKER_PUSHED] = OPERATION_PUSHED_RANGE,
+                                             [MARKER_STARTED] = OPERATION_STARTED_RANGE};
     record->category = CATEGORY_MARKER_CORE_RANGE_API;
     record->operation = trace_intern(importer->trace, operations[kind]);
     record->name = message ? message : record->operation;
@@ -387,30 +363,6 @@ void importer_call(struct importer *importer, struct record *record, string_id n
         record->category = span_starts_with(span, "hsa_amd_") ? CATEGORY_HSA_AMD_EXT_API : CATEGORY_HSA_CORE_API;
     else
         record->category = otherwise;
-}
-
-void importer_make_guid(char guid[GUID_LENGTH + 1], uint64_t order, uint64_t identity)
-{
-    struct process process = {.start_ns = order * 1000000};
-    char text[DECIMAL_ROOM];
-    *format_u64(text, identity) = '\0';
-    process_make_guid(&process, text);
-    memcpy(guid, process.guid, sizeof process.guid);
-}
-
-void importer_derive_guid(char guid[GUID_LENGTH + 1], const char *first, uint64_t number)
-{
-    enum { LAST_GROUP = 24 };
-    uint64_t last = strtoull(first + LAST_GROUP, NULL, 16) + number;
-    snprintf(guid, GUID_LENGTH + 1, "%.*s%012" PRIx64, LAST_GROUP, first, last & 0xffffffffffff);
-}
-
-bool importer_guid_is_sound(const char *guid)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)guid[length]) || guid[length] == '-' || guid[length] == '_')
-        length++;
-    return length && length <= GUID_LENGTH && !guid[length];
 }
 
 bool importer_hash_file(const char *path, uint64_t *hash, struct error *err)

@@ -8,6 +8,7 @@
 #include "base/paged_table.h"
 #include "importer/json_scanner.h"
 #include "model/feed.h"
+#include "model/vocabulary.h"
 
 /* Stage a record with feed_record() and its kin on one of these. */
 enum stage {
@@ -106,17 +107,12 @@ static inline void importer_place(struct importer *importer, uint64_t stream_id,
     *stream = importer_stream(importer, stream_id);
 }
 
-enum copy_direction { COPY_UNKNOWN, COPY_HOST_TO_HOST, COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICES, COPY_FILL };
-
 /* Fills in the name and both agents. */
 void importer_direct_copy(struct importer *importer, struct copy *copy, enum copy_direction direction,
                           uint32_t from_gpu, uint32_t to_gpu);
 
 /* Gives the next record the extra "host_memory", if either is true. */
 void importer_note_host_memory(struct importer *importer, bool is_pageable, bool is_pinned);
-
-/* Fills in the type, level, category and names from any spelling of an allocation's operation. */
-void importer_name_allocation(struct importer *importer, struct allocation *allocation, const char *operation);
 
 enum marker_kind { MARKER_MARK, MARKER_PUSHED, MARKER_STARTED };
 
@@ -125,15 +121,6 @@ void importer_mark(struct importer *importer, struct record *record, enum marker
 
 /* Makes it a call of the HIP, HSA or CUDA function of that name, or else of `otherwise`. */
 void importer_call(struct importer *importer, struct record *record, string_id name, category_id otherwise);
-
-/* Guids sort by `order`, which is below 2^44. */
-void importer_make_guid(char guid[GUID_LENGTH + 1], uint64_t order, uint64_t identity);
-
-/* `first` itself for number 0, and for each higher number a guid that sorts later. */
-void importer_derive_guid(char guid[GUID_LENGTH + 1], const char *first, uint64_t number);
-
-/* Whether a guid from a file is fit for the names of tables. */
-bool importer_guid_is_sound(const char *guid);
 
 static inline int64_t importer_rank(uint64_t number)
 {

@@ -12,8 +12,6 @@
 #include <emmintrin.h>
 #endif
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static const struct text_span nothing = {"", 0};
 
 /* From here on the scanner sees an empty file. */
@@ -62,8 +60,8 @@ void json_open(struct json *json, const char *path, bool shows_progress)
     json->window.source = source_open(path, shows_progress, &json->failure);
     if (!json->window.source)
         stop(json);
-    else if (extend(json) && memcmp(json->window.next, BYTE_ORDER_MARK, 3) == 0)
-        json->window.next += 3;
+    else if (extend(json))
+        json->window.next = (char *)span_without_bom(span_of(json->window.next)).text;
 }
 
 void json_open_text(struct json *json, const char *text, size_t length)
@@ -195,11 +193,6 @@ static inline struct text_span take_string(struct json *json)
         return take_awkward_string(json);
     json->window.next = end + 1;
     return (struct text_span){start, (size_t)(end - start)};
-}
-
-static inline bool is_digit(char c)
-{
-    return (unsigned)(c - '0') < 10;
 }
 
 static bool is_number(struct text_span word)
@@ -449,7 +442,7 @@ void json_copy(struct json *json, struct buffer *out)
 
 bool json_head_has_key(const char *head, size_t size, const char *quoted_key)
 {
-    size_t start = span_starts_with((struct text_span){head, size}, BYTE_ORDER_MARK) ? 3 : 0;
+    size_t start = size - span_without_bom((struct text_span){head, size}).length;
     while (start < size && is_space(head[start]))
         start++;
     return start < size && head[start] == '{' && memmem(head, size, quoted_key, strlen(quoted_key));

@@ -1,6 +1,7 @@
 #include "importer/linker.h"
 
 #include "base/array.h"
+#include "model/vocabulary.h"
 
 /* What device work takes from its call. */
 struct origin {
@@ -191,8 +192,8 @@ struct linker *linker_open(struct importer *importer)
     struct linker *linker = xmalloc(sizeof *linker);
     *linker = (struct linker){.importer = importer,
                               .origins.item_size = sizeof(struct origin),
-                              .started_range = trace_intern(importer->trace, "roctxProcessRangeA"),
-                              .kernel_operation = trace_intern(importer->trace, "KERNEL_DISPATCH_COMPLETE")};
+                              .started_range = trace_intern(importer->trace, OPERATION_STARTED_RANGE),
+                              .kernel_operation = trace_intern(importer->trace, OPERATION_KERNEL)};
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
         linker->sinks[stage] = (struct stage_sink){{&ops, 0}, linker, stage};
     return linker;

@@ -91,11 +91,6 @@ static bool run_queries(struct file *file, enum row_shape first, enum row_shape 
     return true;
 }
 
-static int compare_guids(const void *first, const void *second)
-{
-    return strcmp(((const struct process_key *)first)->guid, ((const struct process_key *)second)->guid);
-}
-
 /* Processes are in order of rank, and those without one after them by their keys. */
 static bool open_file(struct file *file, const struct sql_dialect *dialect, const char *path, struct error *err)
 {
@@ -112,10 +107,9 @@ static bool open_file(struct file *file, const struct sql_dialect *dialect, cons
             return false;
         uint64_t order =
             process->key.rank == NO_RANK ? map_key_pair(1, (uint32_t)process->id) : (uint64_t)process->key.rank;
-        importer_make_guid(process->key.guid, order, file->identity + (uint64_t)process->id);
+        guid_make_of_hash(process->key.guid, order, file->identity + (uint64_t)process->id);
     }
-    if (file->processes)
-        qsort(file->processes, arrlenu(file->processes), sizeof *file->processes, compare_guids);
+    arrsort(file->processes, process_key_compare);
     return true;
 }
 

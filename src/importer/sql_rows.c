@@ -1,6 +1,7 @@
 #include "importer/sql_rows.h"
 
 #include "base/escape.h"
+#include "model/vocabulary.h"
 #include "sqlite/database.h"
 
 static uint64_t number(sqlite3_stmt *row, int column)
@@ -46,7 +47,7 @@ static bool read_time(const struct sql_reading *reading, sqlite3_stmt *row, int 
 static struct text_span without_version(struct text_span name)
 {
     size_t length = name.length;
-    while (length && (unsigned)(name.text[length - 1] - '0') < 10)
+    while (length && is_digit(name.text[length - 1]))
         length--;
     bool has_version = name.length - length >= 4 && length > 2 && memcmp(name.text + length - 2, "_v", 2) == 0;
     return (struct text_span){name.text, has_version ? length - 2 : name.length};
@@ -111,7 +112,7 @@ static void fill_allocation(struct importer *importer, struct allocation *alloca
     allocation->agent =
         is_null(row, 2) ? importer_host_agent(importer) : importer_gpu(importer, (uint32_t)number(row, 2));
     allocation->address = number(row, 3);
-    importer_name_allocation(importer, allocation, number(row, 5) ? "FREE" : "ALLOCATE");
+    allocation_set_operation(importer->trace, allocation, number(row, 5) ? "FREE" : "ALLOCATE");
     allocation->bytes = number(row, 5) ? 0 : number(row, 6);
 }
 

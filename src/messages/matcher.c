@@ -80,9 +80,7 @@ static void add_collective(struct matcher *matcher, const struct process *proces
 
 static bool sort_entries(struct matcher *matcher, struct error *err)
 {
-    struct batch batch = {matcher->entries.data, matcher->entries.length};
-    matcher->entries.length = 0;
-    return sink_write(matcher->sorter, NULL, batch, err);
+    return sink_write(matcher->sorter, NULL, batch_take(&matcher->entries), err);
 }
 
 static bool matcher_write(struct sink *sink, const struct process *process, struct batch batch, struct error *err)

@@ -50,8 +50,7 @@ static void emit(struct numbering *numbering, const struct message *message, boo
     if ((message_is_sent(message) || message_is_received(message)) && !numbering->has_given_up) {
         struct map *counts = message_is_sent(message) ? &numbering->sent : &numbering->received;
         uint64_t key = make_key(message->communicator, message->peer, message->tag);
-        sequence = map_get(counts, key) + 1;
-        map_put(counts, key, sequence);
+        sequence = map_add(counts, key, 1);
     }
     if (!shown)
         return;

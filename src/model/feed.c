@@ -68,14 +68,13 @@ bool feed_begin_process(struct feed *feed, struct process *process, struct error
 
 void feed_flush(struct feed *feed)
 {
-    struct batch batch = {feed->batch.data, feed->batch.length};
+    struct batch batch = batch_take(&feed->batch);
     if (batch.size && feed->process->clock_offsets)
         correct_records(feed->process, batch);
     if (batch.size && feed->process->operations)
         for_each_event (record, batch)
             operations_find(feed->process->operations, record);
     feed->failed = feed->failed || !sink_write(feed->sink, feed->process, batch, &feed->failure);
-    feed->batch.length = 0;
 }
 
 bool feed_end_process(struct feed *feed, struct error *err)

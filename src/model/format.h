@@ -42,6 +42,12 @@ struct process_key {
     uint64_t size;  /* of its own files, if it has any beside the one that was named */
 };
 
+/* Orders keys by guid, or anything that starts with one. */
+static inline int process_key_compare(const void *a, const void *b)
+{
+    return strcmp(((const struct process_key *)a)->guid, ((const struct process_key *)b)->guid);
+}
+
 /* Adds the file's processes to the array `keys`, without reading their records. Several threads may call at once. The
  * caller adds the path to an error.
  */

@@ -1,5 +1,7 @@
 #include "model/lanes.h"
 
+#include "model/vocabulary.h"
+
 /*
  * A lane's room is the latest end that a new span may have there. The extra lanes' rooms are the leaves of a tree in
  * which each node holds the larger of its children, so finding the first that fits takes logarithmic time.
@@ -66,7 +68,7 @@ static uint32_t find_extra_lane(struct lanes *lanes, uint32_t track, uint64_t ro
 
 static bool is_off_the_call_stack(const struct trace *trace, const struct record *record)
 {
-    static const char start_stop[] = "roctxProcessRangeA";
+    static const char start_stop[] = OPERATION_STARTED_RANGE;
     enum domain domain = trace_domain(trace, record);
     if (domain != DOMAIN_MARKER)
         return domain == DOMAIN_KFD;

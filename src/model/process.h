@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/string_pool.h"
+#include "model/guid.h"
 
 struct host {
     string_id machine_id, hostname, system_name, release, version, hardware_name, domain_name;
@@ -89,7 +90,7 @@ struct clock_sample {
     uint64_t trace_ns, wall_ns;
 };
 
-enum { GUID_LENGTH = 36, NO_RANK = -1 };
+enum { NO_RANK = -1 };
 
 /* TABLE(item type, singular, plural) */
 #define PROCESS_TABLES(TABLE)                               \
@@ -150,8 +151,5 @@ void process_add_loss(struct process *process, string_id cause, uint64_t count);
 
 /* Keeps each notice once. */
 void process_add_notice(struct process *process, string_id notice);
-
-/* A version-7 UUID from start_ns and a hash of `identity`: the same process always gets the same one. */
-void process_make_guid(struct process *process, const char *identity);
 
 void process_free(struct process *process);

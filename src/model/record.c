@@ -1,5 +1,6 @@
 #include "model/record.h"
 
+#include "base/array.h"
 #include "model/communication.h"
 
 const uint8_t record_fixed_size[RECORD_KIND_COUNT] = {
@@ -13,19 +14,6 @@ const uint8_t record_fixed_size[RECORD_KIND_COUNT] = {
     [RECORD_COLLECTIVE] = sizeof(struct collective),
     [RECORD_COUNTER_VALUE] = sizeof(struct counter_sample),
 };
-
-const char *allocation_operation(enum allocation_type type, enum allocation_level level)
-{
-    static const char *const names[][ALLOCATION_RECLAIM + 1] = {
-        [LEVEL_REAL] = {"MEMORY_ALLOCATION_ALLOCATE", "MEMORY_ALLOCATION_FREE", "MEMORY_ALLOCATION_REALLOC",
-                        "MEMORY_ALLOCATION_RECLAIM"},
-        [LEVEL_VIRTUAL] = {"MEMORY_ALLOCATION_VMEM_ALLOCATE", "MEMORY_ALLOCATION_VMEM_FREE",
-                           "MEMORY_ALLOCATION_VMEM_REALLOC", "MEMORY_ALLOCATION_VMEM_RECLAIM"},
-        [LEVEL_SCRATCH] = {"SCRATCH_MEMORY_ALLOC", "SCRATCH_MEMORY_FREE", "SCRATCH_MEMORY_REALLOC",
-                           "SCRATCH_MEMORY_ASYNC_RECLAIM"},
-    };
-    return names[level][type];
-}
 
 void attribute_put_value(struct buffer *out, const struct attribute *attribute)
 {
@@ -60,4 +48,21 @@ const struct attribute *record_find_attribute(const struct record *record, enum 
         if (attribute->role == role)
             return attribute;
     return NULL;
+}
+
+/* A counter's instances usually follow one another, so the search starts at the last sum. */
+void record_sum_counters(const struct record *record, struct counter_sum **sums)
+{
+    arrclear(*sums);
+    for_each_attribute (attribute, record) {
+        if (attribute->role != ATTRIBUTE_COUNTER)
+            continue;
+        size_t place = arrlenu(*sums);
+        while (place && (*sums)[place - 1].counter != attribute->name)
+            place--;
+        if (place)
+            (*sums)[place - 1].value += attribute->real;
+        else
+            arrput(*sums, ((struct counter_sum){attribute->name, attribute->real}));
+    }
 }

@@ -88,14 +88,11 @@ struct counter_sample {
 
 extern const uint8_t record_fixed_size[RECORD_KIND_COUNT];
 
-/* MEMORY_ALLOCATION_ALLOCATE, SCRATCH_MEMORY_FREE and so on. */
-const char *allocation_operation(enum allocation_type type, enum allocation_level level);
-
 enum attribute_role {
     ATTRIBUTE_ARGUMENT, /* of a call, in order of position */
     ATTRIBUTE_RESULT,   /* of a call */
     ATTRIBUTE_STREAM,   /* the index of the stream that a call works on */
-    ATTRIBUTE_COUNTER,  /* one hardware instance's value; `name` is the index of the counter */
+    ATTRIBUTE_COUNTER,  /* one hardware instance's value, a real; `name` is the index of the counter */
     ATTRIBUTE_EXTRA,    /* a member of rocpd's event extdata that the model has no field for; its text is JSON */
 };
 
@@ -137,6 +134,15 @@ void attribute_put_value(struct buffer *out, const struct attribute *attribute);
 /* The first attribute with that role, or NULL. */
 const struct attribute *record_find_attribute(const struct record *record, enum attribute_role role);
 
+/* A counter's value for one record, summed over the hardware's instances. */
+struct counter_sum {
+    uint32_t counter;
+    double value;
+};
+
+/* Replaces the content of an array, in order of first appearance. */
+void record_sum_counters(const struct record *record, struct counter_sum **sums);
+
 static inline const void *bytes_after(const void *start, size_t size)
 {
     return (const char *)start + size;
@@ -151,6 +157,14 @@ struct batch {
     const void *records;
     size_t size;
 };
+
+/* What the buffer holds, which is then empty: valid until the next record is put there. */
+static inline struct batch batch_take(struct buffer *records)
+{
+    struct batch batch = {records->data, records->length};
+    records->length = 0;
+    return batch;
+}
 
 #define for_each_record(item, batch)                  \
     for (const struct record *item = (batch).records; \

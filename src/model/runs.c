@@ -5,11 +5,10 @@
  */
 #include "model/runs.h"
 
-#include "base/array.h"
-#include "base/files.h"
+#include "base/heap.h"
+#include "base/scratch.h"
 
 #include <endian.h>
-#include <errno.h>
 
 enum {
     MERGE_MEMORY = 8 << 20, /* for the read buffers of all runs that are merged at once */
@@ -52,12 +51,11 @@ struct runs {
 
 struct runs *runs_open(const char *folder, struct error *err)
 {
-    int fd = file_open_scratch(folder, err);
-    if (fd < 0)
-        return NULL;
     struct runs *runs = xcalloc(1, sizeof *runs);
-    buffer_attach(&runs->file, fd, folder);
-    return runs;
+    if (scratch_open(&runs->file, folder, err))
+        return runs;
+    free(runs);
+    return NULL;
 }
 
 static void free_cursors(struct runs *runs)
@@ -117,13 +115,13 @@ void runs_add(struct runs *runs, const struct record *record)
 
 bool runs_end_run(struct runs *runs, struct error *err)
 {
-    buffer_flush(&runs->file);
+    if (!scratch_flush(&runs->file, err))
+        return false;
     if (runs->file.drained > runs->run_start)
         arrput(runs->runs, ((struct extent){runs->run_start, runs->file.drained}));
     runs->run_start = runs->file.drained;
     runs->history = (struct history){0};
-    errno = runs->file.write_errno;
-    return !errno || error_from_errno(err, "cannot write a scratch file in %s", runs->file.label);
+    return true;
 }
 
 /* Makes the next `size` bytes of the run available, or all that is left of it. */
@@ -138,9 +136,8 @@ static bool refill(const struct runs *runs, struct cursor *cursor, size_t size, 
     }
     memmove(cursor->data, cursor->data + cursor->position, kept);
     size_t wanted = MIN(cursor->capacity - kept, cursor->unread.end - cursor->unread.start);
-    errno = EIO;
-    if (file_read_at(runs->file.fd, cursor->data + kept, wanted, cursor->unread.start) != (ssize_t)wanted)
-        return error_from_errno(err, "cannot read a scratch file in %s", runs->file.label);
+    if (!scratch_read(&runs->file, cursor->data + kept, wanted, cursor->unread.start, err))
+        return false;
     cursor->unread.start += wanted;
     cursor->position = 0;
     cursor->length = kept + wanted;
@@ -172,18 +169,6 @@ static inline bool cursor_precedes(const struct cursor *a, const struct cursor *
     return a < b ? !record_precedes(b->record, a->record) : record_precedes(a->record, b->record);
 }
 
-static inline void sift_down(struct cursor **heap, size_t count, size_t place)
-{
-    struct cursor *moved = heap[place];
-    for (size_t child; (child = 2 * place + 1) < count; place = child) {
-        child += child + 1 < count && cursor_precedes(heap[child + 1], heap[child]);
-        if (cursor_precedes(moved, heap[child]))
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = moved;
-}
-
 static bool open_cursors(struct runs *runs, const struct extent *extents, size_t count, struct error *err)
 {
     free_cursors(runs);
@@ -196,7 +181,7 @@ static bool open_cursors(struct runs *runs, const struct extent *extents, size_t
         arrput(runs->heap, &runs->cursors[i]);
     }
     for (size_t i = count / 2; i-- > 0;)
-        sift_down(runs->heap, count, i);
+        HEAP_SIFT_DOWN(runs->heap, count, i, cursor_precedes);
     return true;
 }
 
@@ -221,7 +206,7 @@ bool runs_read(struct runs *runs, struct buffer *out, size_t size, struct error 
             return false;
         if (!heap[0]->record)
             arrdelswap(heap, 0);
-        sift_down(heap, arrlenu(heap), 0);
+        HEAP_SIFT_DOWN(heap, arrlenu(heap), 0, cursor_precedes);
     }
     return true;
 }
@@ -236,9 +221,8 @@ static bool merge_groups(struct runs *runs, size_t width, struct error *err)
     for (size_t first = 0; ok && first < arrlenu(old); first += width) {
         ok = open_cursors(runs, old + first, MIN(width, arrlenu(old) - first), err);
         while (ok && arrlenu(runs->heap)) {
-            merged.length = 0;
             ok = runs_read(runs, &merged, LARGEST_READ, err);
-            struct batch batch = {merged.data, merged.length};
+            struct batch batch = batch_take(&merged);
             if (ok)
                 for_each_record (record, batch)
                     runs_add(runs, record);

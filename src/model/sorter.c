@@ -101,9 +101,7 @@ static bool sorter_write(struct sink *sink, const struct process *process, struc
 
 static bool pass_batch(struct sorter *sorter, const struct process *process, struct error *err)
 {
-    struct batch batch = {sorter->batch.data, sorter->batch.length};
-    sorter->batch.length = 0;
-    return sink_write(sorter->next, process, batch, err);
+    return sink_write(sorter->next, process, batch_take(&sorter->batch), err);
 }
 
 static bool pass_load(struct sorter *sorter, const struct process *process, struct error *err)

@@ -1,10 +1,10 @@
 #include "model/window.h"
 
 #include "base/memory.h"
+#include "model/relay.h"
 
 struct window_stage {
-    struct sink sink;
-    struct sink *next;
+    struct relay relay;
     struct window window;
     struct buffer kept;
 };
@@ -16,50 +16,30 @@ static bool keeps(const struct window *window, const struct record *record)
     return record->start_ns >= window->start_ns && record->end_ns <= window->end_ns;
 }
 
-static struct sink *next_of(struct sink *sink)
-{
-    return ((struct window_stage *)sink)->next;
-}
-
-static bool window_begin_process(struct sink *sink, const struct process *process, struct error *err)
-{
-    return sink_begin_process(next_of(sink), process, err);
-}
-
 static bool window_write(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
     struct window_stage *stage = (struct window_stage *)sink;
-    stage->kept.length = 0;
     for_each_record (record, batch)
         if (keeps(&stage->window, record))
             buffer_put(&stage->kept, record, record->size);
-    return sink_write(stage->next, process, (struct batch){stage->kept.data, stage->kept.length}, err);
-}
-
-static bool window_end_process(struct sink *sink, const struct process *process, struct error *err)
-{
-    return sink_end_process(next_of(sink), process, err);
-}
-
-static bool window_finish(struct sink *sink, struct error *err)
-{
-    return sink_finish(next_of(sink), err);
+    return sink_write(stage->relay.next, process, batch_take(&stage->kept), err);
 }
 
 static void window_close(struct sink *sink)
 {
-    sink_close(next_of(sink));
-    buffer_free(&((struct window_stage *)sink)->kept);
-    free(sink);
+    struct window_stage *stage = (struct window_stage *)sink;
+    sink_close(stage->relay.next);
+    buffer_free(&stage->kept);
+    free(stage);
 }
 
 struct sink *sink_in_window(struct sink *next, struct window window)
 {
-    static const struct sink_ops ops = {window_begin_process, window_write, window_end_process, window_finish,
+    static const struct sink_ops ops = {relay_begin_process, window_write, relay_end_process, relay_finish,
                                         window_close};
     struct window_stage *stage = xmalloc(sizeof *stage);
-    *stage = (struct window_stage){.sink = {&ops, next->needs}, .next = next, .window = window};
-    return &stage->sink;
+    *stage = (struct window_stage){.relay = {{&ops, next->needs}, next}, .window = window};
+    return &stage->relay.sink;
 }
 
 struct surveyor {

@@ -241,7 +241,7 @@ static void stage_allocation(const struct row *row)
         return;
     }
     struct allocation *allocation = stage(row, RECORD_ALLOCATION);
-    importer_name_allocation(row->importer, allocation, operation);
+    allocation_set_operation(row->importer->trace, allocation, operation);
     if (in_scratch_file)
         allocation->record.id = map_take(&reading->scratch_ids, numbers[FIELD_START]);
     allocation->address = numbers[FIELD_ALLOCATION_ADDRESS];
@@ -256,7 +256,7 @@ static void stage_allocation(const struct row *row)
 static void stage_graph_launch(const struct row *row)
 {
     struct graph_launch *launch = stage(row, RECORD_GRAPH_LAUNCH);
-    launch->record.name = launch->record.operation = trace_intern(row->importer->trace, "Graph Execution");
+    launch->record.name = launch->record.operation = trace_intern(row->importer->trace, OPERATION_GRAPH_LAUNCH);
     launch->graph_exec_id = row->numbers[FIELD_LAUNCH_GRAPH];
     launch->kernel_count = row->numbers[FIELD_LAUNCH_KERNELS];
     launch->agent = agent(row, FIELD_LAUNCH_AGENT, AGENT_GPU);

@@ -128,8 +128,7 @@ static bool open_run(struct run *run, char *const *paths, bool shows_progress, s
     }
     if (run->agents_path && !open_part(arraddnptr(run->parts, 1), run->agents_path, false, err))
         return false;
-    if (run->parts)
-        qsort(run->parts, arrlenu(run->parts), sizeof *run->parts, compare_parts);
+    arrsort(run->parts, compare_parts);
     return true;
 }
 
@@ -165,7 +164,7 @@ static bool count_part(struct census *census, struct part *part, struct error *e
             uint32_t known = census->seen.strings.count;
             string_id id = string_pool_add(&census->seen, cell.text, cell.length);
             last = string_pool_get(&census->seen, id)->text;
-            if (!importer_guid_is_sound(last))
+            if (!guid_is_sound(last))
                 return error_set(err, "row %" PRIu64 ": its Guid is malformed", part->file.scanner.line);
             if (id == known) {
                 arrput(census->keys, ((struct process_key){.rank = NO_RANK}));
@@ -176,11 +175,6 @@ static bool count_part(struct census *census, struct part *part, struct error *e
             return false;
     }
     return true;
-}
-
-static int compare_keys(const void *first, const void *second)
-{
-    return strcmp(((const struct process_key *)first)->guid, ((const struct process_key *)second)->guid);
 }
 
 /* The direct layout is one process, known by the bytes of its files and ordered by the pid or rank in their names. */
@@ -194,7 +188,7 @@ static bool make_key(const struct run *run, char *const *paths, struct process_k
     }
     const char *name = path_base_name(paths[0]);
     struct process_key key = {.rank = NO_RANK};
-    importer_make_guid(key.guid, (uint32_t)strtoul(name + strcspn(name, "0123456789"), NULL, 10), identity);
+    guid_make_of_hash(key.guid, (uint32_t)strtoul(name + strcspn(name, "0123456789"), NULL, 10), identity);
     arrput(*keys, key);
     return true;
 }
@@ -208,8 +202,7 @@ static bool list_run(char *const *paths, struct process_key **keys, bool *is_sor
     for (size_t i = 0; ok && run.has_guids && i < arrlenu(run.parts); i++)
         if (has_guids(&run.parts[i]))
             ok = count_part(&census, &run.parts[i], err) || error_wrap(err, "%s", run.parts[i].file.path);
-    if (census.keys)
-        qsort(census.keys, arrlenu(census.keys), sizeof *census.keys, compare_keys);
+    arrsort(census.keys, process_key_compare);
     for (size_t i = 0; i < arrlenu(census.keys); i++)
         arrput(*keys, census.keys[i]);
     *is_sorted = census.is_sorted;

@@ -15,7 +15,6 @@ enum csv_kind {
     CSV_ALLOCATIONS,
     CSV_SCRATCH,
     CSV_LAUNCHES,
-    CSV_KIND_COUNT
 };
 
 struct csv_file_reading {

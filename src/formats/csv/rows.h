@@ -5,12 +5,6 @@
 #include "formats/csv/columns.h"
 #include "model/format.h"
 
-/* The sum over a counter's hardware instances. */
-struct counter_sum {
-    uint32_t counter;
-    double value;
-};
-
 struct csv_rows {
     const struct trace *trace;
     const struct write_options *options;

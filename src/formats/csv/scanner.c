@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/escape.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <strings.h>
@@ -25,7 +24,7 @@ static inline bool is_line_end(char c)
 
 struct text_span csv_find_headings(const char *head, size_t size)
 {
-    const char *next = head + (span_starts_with((struct text_span){head, size}, "\xef\xbb\xbf") ? 3 : 0);
+    const char *next = span_without_bom((struct text_span){head, size}).text;
     for (int count = 0; count < MOST_TITLE_LINES && next < head + size && *next != '{'; count++) {
         struct text_span line = {next, 0};
         while (next < head + size && !is_line_end(*next))
@@ -247,7 +246,7 @@ static bool parse_groups(struct text_span cell, size_t whole, uint64_t *value)
         rest = (struct text_span){rest.text + step, rest.length - step};
     }
     for (size_t i = 0; i < count; i++)
-        if (!isdigit((unsigned char)digits[i]))
+        if (!is_digit(digits[i]))
             return false;
     return !rest.length && span_to_u64((struct text_span){digits, count}, value);
 }
@@ -257,7 +256,7 @@ static bool parse_awkward_integer(const struct csv_scanner *scanner, int column,
 {
     struct text_span cell = scanner->cells[column];
     size_t whole = 0, digits = 0;
-    while (whole < cell.length && (unsigned)(cell.text[whole] - '0') < 10)
+    while (whole < cell.length && is_digit(cell.text[whole]))
         whole++;
     struct text_span rest = {cell.text + whole, cell.length - whole};
     bool has_zeros = span_is(rest, ".0") || span_is(rest, ".00") || span_is(rest, ",0") || span_is(rest, ",00");

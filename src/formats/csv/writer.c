@@ -94,20 +94,8 @@ static inline bool add_row(struct csv_writer *writer, unsigned which, const stru
 
 static bool add_counter_rows(struct csv_writer *writer, const struct record *kernel, struct error *err)
 {
-    size_t count = 0;
-    for_each_attribute (attribute, kernel) {
-        if (attribute->role != ATTRIBUTE_COUNTER)
-            continue;
-        size_t place = count;
-        while (place && writer->sums[place - 1].counter != attribute->name)
-            place--;
-        if (!place) {
-            *arrslot(writer->sums, count) = (struct counter_sum){attribute->name, 0};
-            place = ++count;
-        }
-        writer->sums[place - 1].value += attribute->real;
-    }
-    for (size_t i = 0; i < count; i++) {
+    record_sum_counters(kernel, &writer->sums);
+    for (size_t i = 0; i < arrlenu(writer->sums); i++) {
         writer->rows.counter = writer->sums[i];
         if (!add_row(writer, FILE_COUNTERS, kernel, err))
             return false;

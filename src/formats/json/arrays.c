@@ -1,6 +1,6 @@
 #include "formats/json/arrays.h"
 
-#include "base/files.h"
+#include "base/scratch.h"
 
 enum { MEMORY_LIMIT = 1 << 20 };
 
@@ -32,11 +32,8 @@ static bool move_out_of_memory(struct json_arrays *arrays, unsigned which, struc
         array->out = arrays->file;
         put_record_key(arrays->file, which);
         buffer_put_char(arrays->file, '[');
-    } else {
-        int fd = file_open_scratch(arrays->scratch_folder, err);
-        if (fd < 0)
-            return false;
-        buffer_attach(&array->own, fd, arrays->file->label);
+    } else if (!scratch_open(&array->own, arrays->scratch_folder, err)) {
+        return false;
     }
     buffer_put(array->out, held.data, held.length);
     buffer_free(&held);
@@ -48,7 +45,7 @@ bool json_arrays_settle(struct json_arrays *arrays, struct error *err)
     for (unsigned which = 0; which < ARRAY_COUNT; which++) {
         struct buffer *out = arrays->arrays[which].out;
         if (out->write_errno)
-            return buffer_close(out, err);
+            return out == arrays->file ? buffer_close(out, err) : scratch_flush(out, err);
         if (!out->label && out->length > MEMORY_LIMIT && !move_out_of_memory(arrays, which, err))
             return false;
     }
@@ -59,12 +56,10 @@ bool json_arrays_put(struct json_arrays *arrays, unsigned which, struct error *e
 {
     struct buffer *own = &arrays->arrays[which].own;
     if (own->write_errno)
-        return buffer_close(own, err);
+        return scratch_flush(own, err);
     buffer_put_char(arrays->file, '[');
-    if (!buffer_put_file(arrays->file, own->fd, 0, own->drained, err))
+    if (!scratch_copy(own, arrays->file, err))
         return false;
-    if (own->length)
-        buffer_put(arrays->file, own->data, own->length);
     buffer_put_char(arrays->file, ']');
     buffer_free(own);
     return true;

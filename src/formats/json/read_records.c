@@ -350,7 +350,7 @@ void json_complete_record(void *context, struct record *record)
     name_operation(reading, record);
     record->name = record->name ? record->name : record->operation;
     if (record->kind == RECORD_ALLOCATION)
-        importer_name_allocation(&reading->importer, (struct allocation *)record,
+        allocation_set_operation(reading->importer.trace, (struct allocation *)record,
                                  trace_text(reading->importer.trace, record->operation));
     else if (record->kind == RECORD_RANGE || record->kind == RECORD_INSTANT)
         complete_host_record(reading, record);

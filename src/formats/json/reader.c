@@ -110,7 +110,7 @@ static void read_guid(struct json *json, char guid[GUID_LENGTH + 1])
     struct text_span text = json_text(json);
     memset(guid, 0, GUID_LENGTH + 1);
     memcpy(guid, text.text, MIN(text.length, GUID_LENGTH));
-    if (!importer_guid_is_sound(guid))
+    if (!guid_is_sound(guid))
         json_fail(json, "a process has a malformed guid");
 }
 
@@ -157,7 +157,7 @@ static bool list_processes(const char *path, bool first_only, struct process_key
     if (!*is_named) {
         struct process_key *whole = arraddnptr(*keys, 1);
         whole->rank = NO_RANK;
-        importer_make_guid(whole->guid, start_ns / 1000000, hash);
+        guid_make_of_hash(whole->guid, start_ns / 1000000, hash);
     }
     return true;
 }
@@ -226,7 +226,7 @@ static bool read_processes(struct json *json, const char *path, const struct pro
             continue;
         char guid[GUID_LENGTH + 1];
         if (whole)
-            importer_derive_guid(guid, whole->guid, number++);
+            guid_derive(guid, whole->guid, number++);
         else if (span_is(key, "guid"))
             read_guid(json, guid);
         else

@@ -1,6 +1,7 @@
 #include "formats/kineto/events.h"
 
 #include "base/memory.h"
+#include "model/vocabulary.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -305,7 +306,7 @@ static void stage_allocation(struct kineto_events *events, const struct event *e
     struct importer *importer = events->importer;
     struct allocation *allocation = stage(events, RECORD_ALLOCATION, event);
     bool is_free = (int64_t)event->launch.bytes < 0;
-    importer_name_allocation(importer, allocation, is_free ? "FREE" : "ALLOCATE");
+    allocation_set_operation(importer->trace, allocation, is_free ? "FREE" : "ALLOCATE");
     allocation->record.thread = importer_thread(importer, event->tid);
     allocation->address = event->address;
     allocation->bytes = is_free ? 0 : event->launch.bytes;

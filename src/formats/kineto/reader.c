@@ -51,7 +51,7 @@ static bool make_key(const char *path, struct process_key *key, struct error *er
     uint64_t hash;
     if (!scan_for_rank(path, true, &key->rank, err) || !importer_hash_file(path, &hash, err))
         return false;
-    importer_make_guid(key->guid, (uint64_t)(key->rank + 1), hash);
+    guid_make_of_hash(key->guid, (uint64_t)(key->rank + 1), hash);
     return true;
 }
 

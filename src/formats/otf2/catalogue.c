@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <xxhash.h>
 
 /* Ends a callback, whose `context` is the catalogue. */
@@ -202,19 +201,18 @@ static void find_ranks(struct catalogue *catalogue)
     }
 }
 
-/* weft stores guids. Those made here differ only in their last digits, so that the processes are read in order. */
+/* weft stores guids. Those made here have the processes read in order. */
 static uint32_t add_process(struct catalogue *catalogue, const struct listed_owner *owner)
 {
-    enum { INDEX_DIGITS = 8 };
     uint32_t index = (uint32_t)arrlenu(catalogue->processes);
-    struct process model = {0};
-    char identity[32];
-    snprintf(identity, sizeof identity, "otf2 %" PRIx64, catalogue->identity);
-    process_make_guid(&model, identity);
     struct listed_process process = {.key.rank = owner->rank, .owner = owner};
-    snprintf(process.key.guid, sizeof process.key.guid, "%.*s%08x", GUID_LENGTH - INDEX_DIGITS, model.guid, index);
-    if (owner->guid && *owner->guid && !owner->guid[strspn(owner->guid, "0123456789abcdefABCDEF-")])
-        snprintf(process.key.guid, sizeof process.key.guid, "%s", owner->guid);
+    if (owner->guid && guid_is_hexadecimal(owner->guid)) {
+        memcpy(process.key.guid, owner->guid, strlen(owner->guid) + 1);
+    } else {
+        char first[GUID_LENGTH + 1];
+        guid_make_of_hash(first, 0, catalogue->identity);
+        guid_derive(process.key.guid, first, index);
+    }
     arrput(catalogue->processes, process);
     return index;
 }
@@ -240,11 +238,6 @@ static void form_processes(struct catalogue *catalogue)
         arrput(catalogue->processes[catalogue_owner(catalogue, catalogue->locations[i].owner)->process].locations, i);
 }
 
-static int compare_guids(const void *left, const void *right)
-{
-    return strcmp(((const struct listed_process *)left)->key.guid, ((const struct listed_process *)right)->key.guid);
-}
-
 bool catalogue_load(struct catalogue *catalogue, OTF2_Reader *reader, struct error *err)
 {
     *catalogue = (struct catalogue){.ticks_per_second = 1000000000, .mpi_locations = OTF2_UNDEFINED_GROUP};
@@ -259,8 +252,7 @@ bool catalogue_load(struct catalogue *catalogue, OTF2_Reader *reader, struct err
         return false;
     find_ranks(catalogue);
     form_processes(catalogue);
-    if (catalogue->processes)
-        qsort(catalogue->processes, arrlenu(catalogue->processes), sizeof *catalogue->processes, compare_guids);
+    arrsort(catalogue->processes, process_key_compare);
     return true;
 }
 

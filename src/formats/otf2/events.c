@@ -1,11 +1,9 @@
 #include "formats/otf2/events.h"
 
 #include "base/array.h"
-#include "base/files.h"
+#include "base/scratch.h"
 #include "formats/otf2/mpi_events.h"
 #include "model/clock_offsets.h"
-
-#include <errno.h>
 
 enum {
     MAX_WRITERS = 3,
@@ -83,10 +81,8 @@ static bool write_spilled(struct events *events, struct event_queue *queue, stru
     for (size_t i = 0; i < arrlenu(queue->spilled); i++) {
         for (uint64_t done = 0; done < queue->spilled[i].size; done += sizeof piece) {
             size_t size = MIN(sizeof piece, queue->spilled[i].size - done);
-            errno = EIO;
-            if (file_read_at(events->scratch.fd, piece, size, queue->spilled[i].offset + done) != (ssize_t)size)
-                return error_from_errno(err, "cannot read a scratch file");
-            if (!write_events(events, queue, piece, size, err))
+            if (!scratch_read(&events->scratch, piece, size, queue->spilled[i].offset + done, err) ||
+                !write_events(events, queue, piece, size, err))
                 return false;
         }
     }
@@ -106,12 +102,8 @@ static bool write_queue(struct events *events, struct event_queue *queue, struct
 static bool spill_all(struct events *events, struct error *err)
 {
     struct buffer *scratch = &events->scratch;
-    if (!scratch->label) {
-        int fd = file_open_scratch(events->archive->folder, err);
-        if (fd < 0)
-            return false;
-        buffer_attach(scratch, fd, events->archive->folder);
-    }
+    if (!scratch->label && !scratch_open(scratch, events->archive->folder, err))
+        return false;
     for (size_t i = 0; i < arrlenu(events->queues); i++) {
         struct event_queue *queue = &events->queues[i];
         if (queue->waiting.length) {
@@ -121,9 +113,7 @@ static bool spill_all(struct events *events, struct error *err)
         }
         buffer_free(&queue->waiting);
     }
-    buffer_flush(scratch);
-    errno = scratch->write_errno;
-    return !errno || error_from_errno(err, "cannot write a scratch file");
+    return scratch_flush(scratch, err);
 }
 
 bool events_relieve(struct events *events, struct error *err)

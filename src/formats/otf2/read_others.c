@@ -1,6 +1,7 @@
 /* The events that are neither regions nor MPI's. */
 #include "formats/otf2/reading.h"
 #include "model/shortfalls.h"
+#include "model/vocabulary.h"
 
 /* clang-format off */
 #define SKIPPED_KINDS(K) \
@@ -121,9 +122,7 @@ static OTF2_CallbackCode begin_transfer(struct reading *reading, uint64_t ticks,
     struct place place = reading->place;
     if (place.agent == NO_INDEX || arrlenu(reading->transfers) == MOST_IN_FLIGHT)
         return skip(reading, ticks, gets ? SKIPPED_RmaGet : SKIPPED_RmaPut);
-    const char *name = !with_host ? "MEMORY_COPY_DEVICE_TO_DEVICE"
-                       : gets     ? "MEMORY_COPY_HOST_TO_DEVICE"
-                                  : "MEMORY_COPY_DEVICE_TO_HOST";
+    const char *name = copy_operation(!with_host ? COPY_ON_DEVICES : gets ? COPY_TO_DEVICE : COPY_TO_HOST);
     uint32_t other = with_host ? reading->host_agent : place.agent;
     copy.record.start_ns = reading_time(reading, ticks);
     copy.record.name = copy.record.operation = trace_intern(reading->trace, name);

@@ -1,5 +1,6 @@
 /* From Enter and Leave to ranges, and on an accelerator's streams to kernels, copies and allocations. */
 #include "formats/otf2/reading.h"
+#include "model/vocabulary.h"
 
 static const char *const paradigm_categories[] = {
     [OTF2_PARADIGM_USER] = "MARKER_CORE_RANGE_API",
@@ -128,7 +129,7 @@ static inline void *feed_frame_as(struct reading *reading, const struct frame *f
 static void feed_kernel(struct reading *reading, const struct frame *frame)
 {
     struct kernel *kernel = feed_frame_as(reading, frame, RECORD_KERNEL, CATEGORY_KERNEL_DISPATCH);
-    kernel->record.operation = trace_intern(reading->trace, "KERNEL_DISPATCH_COMPLETE");
+    kernel->record.operation = trace_intern(reading->trace, OPERATION_KERNEL);
     kernel->dispatch_id = ++reading->last_dispatch;
     kernel->agent = frame->place.agent;
     kernel->queue = frame->place.queue;
@@ -152,16 +153,10 @@ static void feed_transfer_region(struct reading *reading, const struct frame *fr
 static void feed_allocation(struct reading *reading, const struct frame *frame)
 {
     const char *name = frame->region->name;
-    bool is_scratch = strstr(name, "SCRATCH");
-    struct allocation *allocation = feed_frame_as(reading, frame, RECORD_ALLOCATION,
-                                                  is_scratch ? CATEGORY_SCRATCH_MEMORY : CATEGORY_MEMORY_ALLOCATION);
-    allocation->level = is_scratch ? LEVEL_SCRATCH : strstr(name, "VMEM") ? LEVEL_VIRTUAL : LEVEL_REAL;
-    allocation->type = strstr(name, "REALLOC")                                                      ? ALLOCATION_REALLOC
-                       : strstr(name, "RECLAIM")                                                    ? ALLOCATION_RECLAIM
-                       : strstr(name, "FREE") || frame->region->role == OTF2_REGION_ROLE_DEALLOCATE ? ALLOCATION_FREE
-                                                                                                    : ALLOCATION_ALLOC;
-    allocation->record.name = allocation->record.operation =
-        trace_intern(reading->trace, allocation_operation(allocation->type, allocation->level));
+    bool is_silent_free =
+        frame->region->role == OTF2_REGION_ROLE_DEALLOCATE && !strstr(name, "FREE") && !strstr(name, "RECLAIM");
+    struct allocation *allocation = feed_frame_as(reading, frame, RECORD_ALLOCATION, CATEGORY_MEMORY_ALLOCATION);
+    allocation_set_operation(reading->trace, allocation, is_silent_free ? "FREE" : name);
     allocation->agent = frame->place.agent;
     allocation->queue = allocation->stream = NO_INDEX;
 }

@@ -73,9 +73,8 @@ static struct traffic *traffic_of(struct reading *reading)
 static void pass_batch(struct traffic *traffic)
 {
     struct reading *reading = traffic->reading;
-    struct batch batch = {traffic->batch.data, traffic->batch.length};
+    struct batch batch = batch_take(&traffic->batch);
     reading->failed = reading->failed || !sink_write(traffic->sorter, NULL, batch, &reading->failure);
-    traffic->batch.length = 0;
 }
 
 static void sort_step(struct traffic *traffic, const struct record *record)

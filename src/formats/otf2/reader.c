@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "formats/otf2/reading.h"
+#include "model/vocabulary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +16,7 @@ enum { LOCATIONS_PER_HANDLE = 1024 };
 
 #define ANCHOR_ENDING ".otf2"
 
-struct source {
+struct input {
     const char *path;
     char *stem; /* the path without its ending */
     OTF2_Reader *handle;
@@ -48,82 +49,82 @@ static bool check_file(const char *path, uint64_t *total_size, struct error *err
     return ok && (memcmp(tail, whole, sizeof tail) == 0 || error_set(err, "%s: the file is cut short", path));
 }
 
-static void close_handle(struct source *source)
+static void close_handle(struct input *input)
 {
     struct error ignored;
-    if (source->handle)
-        otf2_check(OTF2_Reader_Close(source->handle), &ignored);
-    source->handle = NULL;
-    source->location_count = 0;
+    if (input->handle)
+        otf2_check(OTF2_Reader_Close(input->handle), &ignored);
+    input->handle = NULL;
+    input->location_count = 0;
 }
 
-static bool open_handle(struct source *source, struct error *err)
+static bool open_handle(struct input *input, struct error *err)
 {
-    close_handle(source);
-    source->handle = OTF2_Reader_Open(source->path);
-    if (!otf2_check_handle(source->handle, err))
+    close_handle(input);
+    input->handle = OTF2_Reader_Open(input->path);
+    if (!otf2_check_handle(input->handle, err))
         return error_wrap(err, "libotf2 cannot open it");
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_POSIX;
-    OTF2_Reader_GetFileSubstrate(source->handle, &substrate);
+    OTF2_Reader_GetFileSubstrate(input->handle, &substrate);
     if (substrate != OTF2_SUBSTRATE_POSIX)
         return error_set(err, "its events are not in plain files (it was written with SIONlib, or without any)");
-    return otf2_check(OTF2_Reader_SetSerialCollectiveCallbacks(source->handle), err);
+    return otf2_check(OTF2_Reader_SetSerialCollectiveCallbacks(input->handle), err);
 }
 
 /* The caller frees it. */
-static char *location_path(const struct source *source, const struct listed_location *location, const char *ending)
+static char *location_path(const struct input *input, const struct listed_location *location, const char *ending)
 {
-    return xasprintf("%s/%" PRIu64 ".%s", source->stem, location->id, ending);
+    return xasprintf("%s/%" PRIu64 ".%s", input->stem, location->id, ending);
 }
 
-static bool has_file(const struct source *source, const struct listed_location *location, const char *ending)
+static bool has_file(const struct input *input, const struct listed_location *location, const char *ending)
 {
-    char *path = location_path(source, location, ending);
+    char *path = location_path(input, location, ending);
     bool exists = access(path, F_OK) == 0 || errno != ENOENT;
     free(path);
     return exists;
 }
 
-static bool source_open(struct source *source, const char *path, struct error *err)
+static bool input_open(struct input *input, const char *path, struct error *err)
 {
-    *source = (struct source){.path = path};
+    *input = (struct input){.path = path};
     size_t length = strlen(path) - MIN(strlen(path), strlen(ANCHOR_ENDING));
     if (strcmp(path + length, ANCHOR_ENDING) != 0)
         return error_set(err, "an OTF2 archive opens only under the name NAME" ANCHOR_ENDING);
-    source->stem = xstrndup(path, length);
+    input->stem = xstrndup(path, length);
     otf2_capture_errors();
-    char *definitions = xasprintf("%s.def", source->stem);
-    bool ok = open_handle(source, err) && check_file(definitions, &(uint64_t){0}, err) &&
-              (catalogue_load(&source->catalogue, source->handle, err) || error_wrap(err, "%s", definitions));
+    char *definitions = xasprintf("%s.def", input->stem);
+    bool ok = open_handle(input, err) && check_file(definitions, &(uint64_t){0}, err) &&
+              (catalogue_load(&input->catalogue, input->handle, err) || error_wrap(err, "%s", definitions));
     free(definitions);
 
     /* A writer may do without local definitions, but then for all locations. */
-    const struct catalogue *catalogue = &source->catalogue;
-    source->has_local_definitions = catalogue->is_wefts || catalogue->is_scoreps;
-    for (size_t i = 0; ok && !source->has_local_definitions && i < arrlenu(catalogue->locations); i++)
-        source->has_local_definitions = has_file(source, &catalogue->locations[i], "def");
+    const struct catalogue *catalogue = &input->catalogue;
+    input->has_local_definitions = catalogue->is_wefts || catalogue->is_scoreps;
+    for (size_t i = 0; ok && !input->has_local_definitions && i < arrlenu(catalogue->locations); i++)
+        input->has_local_definitions = has_file(input, &catalogue->locations[i], "def");
     return ok;
 }
 
-static void source_close(struct source *source)
+static void input_close(struct input *input)
 {
-    close_handle(source);
-    catalogue_free(&source->catalogue);
-    free(source->stem);
+    close_handle(input);
+    catalogue_free(&input->catalogue);
+    free(input->stem);
 }
 
-static bool has_events(const struct source *source, const struct listed_location *location)
+static bool has_events(const struct input *input, const struct listed_location *location)
 {
-    return location->event_count || has_file(source, location, "evt");
+    return location->event_count || has_file(input, location, "evt");
 }
 
-static bool check_location(const struct source *source, const struct listed_location *location, uint64_t *total_size,
+static bool check_location(const struct input *input, const struct listed_location *location, uint64_t *total_size,
                            struct error *err)
 {
-    char *events = location_path(source, location, "evt"), *definitions = location_path(source, location, "def");
+    char *events = location_path(input, location, "evt"), *definitions = location_path(input, location, "def");
     bool ok =
-        !has_events(source, location) || (check_file(events, total_size, err) &&
-                                          (!source->has_local_definitions || check_file(definitions, total_size, err)));
+        !has_events(input, location) || (check_file(events, total_size, err) &&
+                                         (!input->has_local_definitions || check_file(definitions, total_size, err)));
     free(events);
     free(definitions);
     return ok;
@@ -131,15 +132,15 @@ static bool check_location(const struct source *source, const struct listed_loca
 
 bool otf2_list(const char *path, struct process_key **keys, struct error *err)
 {
-    struct source source;
-    bool ok = source_open(&source, path, err);
-    for (size_t i = 0; ok && i < arrlenu(source.catalogue.processes); i++) {
-        struct listed_process *process = &source.catalogue.processes[i];
+    struct input input;
+    bool ok = input_open(&input, path, err);
+    for (size_t i = 0; ok && i < arrlenu(input.catalogue.processes); i++) {
+        struct listed_process *process = &input.catalogue.processes[i];
         for (size_t k = 0; ok && k < arrlenu(process->locations); k++)
-            ok = check_location(&source, &source.catalogue.locations[process->locations[k]], &process->key.size, err);
+            ok = check_location(&input, &input.catalogue.locations[process->locations[k]], &process->key.size, err);
         arrput(*keys, process->key);
     }
-    source_close(&source);
+    input_close(&input);
     return ok;
 }
 
@@ -156,17 +157,17 @@ uint64_t reading_scale_time(struct reading *reading, uint64_t ticks)
 }
 
 /* Once libotf2 has seen these, it applies the location's clock offsets and mappings to its events. */
-static bool read_local_definitions(struct source *source, OTF2_LocationRef location, struct error *err)
+static bool read_local_definitions(struct input *input, OTF2_LocationRef location, struct error *err)
 {
     uint64_t count;
-    OTF2_DefReader *reader = OTF2_Reader_GetDefReader(source->handle, location);
+    OTF2_DefReader *reader = OTF2_Reader_GetDefReader(input->handle, location);
     if (!otf2_check_handle(reader, err))
         return false;
-    OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalDefinitions(source->handle, reader, &count);
+    OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalDefinitions(input->handle, reader, &count);
     if (!otf2_check(code, err))
         return code == OTF2_ERROR_INTEGRITY_FAULT &&
                error_set(err, "its clock offsets are out of order, or it is damaged");
-    return otf2_check(OTF2_Reader_CloseDefReader(source->handle, reader), err);
+    return otf2_check(OTF2_Reader_CloseDefReader(input->handle, reader), err);
 }
 
 static bool announce_process(struct reading *reading, struct error *err)
@@ -174,11 +175,11 @@ static bool announce_process(struct reading *reading, struct error *err)
     return reading->feed->process || feed_begin_process(reading->feed, reading->process, err);
 }
 
-static bool read_some_events(struct source *source, struct reading *reading, OTF2_EvtReader *reader, uint64_t wanted,
+static bool read_some_events(struct input *input, struct reading *reading, OTF2_EvtReader *reader, uint64_t wanted,
                              uint64_t *total, struct error *err)
 {
     uint64_t count = 0;
-    bool ok = otf2_check(OTF2_Reader_ReadLocalEvents(source->handle, reader, wanted, &count), err);
+    bool ok = otf2_check(OTF2_Reader_ReadLocalEvents(input->handle, reader, wanted, &count), err);
     *total += count;
     if (reading->failed)
         *err = reading->failure;
@@ -186,53 +187,53 @@ static bool read_some_events(struct source *source, struct reading *reading, OTF
 }
 
 /* A process's first event may name its program. An event takes at least a byte, which bounds a damaged file. */
-static bool read_events(struct source *source, struct reading *reading, uint64_t file_size, struct error *err)
+static bool read_events(struct input *input, struct reading *reading, uint64_t file_size, struct error *err)
 {
     const struct listed_location *location = reading->location;
-    OTF2_EvtReader *reader = OTF2_Reader_GetEvtReader(source->handle, location->id);
+    OTF2_EvtReader *reader = OTF2_Reader_GetEvtReader(input->handle, location->id);
     uint64_t count = 0;
     bool ok = otf2_check_handle(reader, err) &&
-              otf2_check(OTF2_Reader_RegisterEvtCallbacks(source->handle, reader, source->callbacks, reading), err) &&
-              read_some_events(source, reading, reader, 1, &count, err) && announce_process(reading, err) &&
-              (!count || read_some_events(source, reading, reader, file_size, &count, err)) &&
-              otf2_check(OTF2_Reader_CloseEvtReader(source->handle, reader), err);
-    bool counts_truly = source->catalogue.is_wefts || source->catalogue.is_scoreps;
+              otf2_check(OTF2_Reader_RegisterEvtCallbacks(input->handle, reader, input->callbacks, reading), err) &&
+              read_some_events(input, reading, reader, 1, &count, err) && announce_process(reading, err) &&
+              (!count || read_some_events(input, reading, reader, file_size, &count, err)) &&
+              otf2_check(OTF2_Reader_CloseEvtReader(input->handle, reader), err);
+    bool counts_truly = input->catalogue.is_wefts || input->catalogue.is_scoreps;
     if (ok && (count > file_size || (counts_truly && count != location->event_count)))
         return error_set(err, "the file is damaged: it should hold %" PRIu64 " events", location->event_count);
     return ok;
 }
 
-static bool name_file(const struct source *source, const struct listed_location *location, const char *ending,
+static bool name_file(const struct input *input, const struct listed_location *location, const char *ending,
                       struct error *err)
 {
-    char *path = location_path(source, location, ending);
+    char *path = location_path(input, location, ending);
     error_wrap(err, "%s", path);
     free(path);
     return false;
 }
 
-static bool select_location(struct source *source, OTF2_LocationRef location, struct error *err)
+static bool select_location(struct input *input, OTF2_LocationRef location, struct error *err)
 {
-    if (source->location_count == LOCATIONS_PER_HANDLE && !open_handle(source, err))
+    if (input->location_count == LOCATIONS_PER_HANDLE && !open_handle(input, err))
         return false;
-    return otf2_check(OTF2_Reader_SelectLocation(source->handle, location), err) &&
-           (source->location_count++ || (otf2_check(OTF2_Reader_OpenDefFiles(source->handle), err) &&
-                                         otf2_check(OTF2_Reader_OpenEvtFiles(source->handle), err)));
+    return otf2_check(OTF2_Reader_SelectLocation(input->handle, location), err) &&
+           (input->location_count++ || (otf2_check(OTF2_Reader_OpenDefFiles(input->handle), err) &&
+                                        otf2_check(OTF2_Reader_OpenEvtFiles(input->handle), err)));
 }
 
-static bool read_location(struct source *source, struct reading *reading, const struct listed_location *location,
+static bool read_location(struct input *input, struct reading *reading, const struct listed_location *location,
                           struct error *err)
 {
     uint64_t size = 0;
-    if (!has_events(source, location))
+    if (!has_events(input, location))
         return true;
     reading->location = location;
     reading->place = places_find(reading, location);
     reading->is_in_collective = false;
-    bool ok = check_location(source, location, &size, err) && select_location(source, location->id, err) &&
-              (!source->has_local_definitions || read_local_definitions(source, location->id, err) ||
-               name_file(source, location, "def", err)) &&
-              (read_events(source, reading, size, err) || name_file(source, location, "evt", err));
+    bool ok = check_location(input, location, &size, err) && select_location(input, location->id, err) &&
+              (!input->has_local_definitions || read_local_definitions(input, location->id, err) ||
+               name_file(input, location, "def", err)) &&
+              (read_events(input, reading, size, err) || name_file(input, location, "evt", err));
     if (ok) {
         regions_end_location(reading);
         others_end_location(reading);
@@ -242,16 +243,16 @@ static bool read_location(struct source *source, struct reading *reading, const 
 }
 
 /* Threads go first, since the work of streams counts as the first thread's. */
-static bool read_process(struct source *source, struct reading *reading, const struct listed_process *listed,
+static bool read_process(struct input *input, struct reading *reading, const struct listed_process *listed,
                          struct error *err)
 {
-    places_begin_process(reading, listed, source->path);
+    places_begin_process(reading, listed, input->path);
     bool ok = true;
     for (int takes_threads = 1; takes_threads >= 0; takes_threads--) {
         for (size_t i = 0; ok && i < arrlenu(listed->locations); i++) {
-            const struct listed_location *location = &source->catalogue.locations[listed->locations[i]];
+            const struct listed_location *location = &input->catalogue.locations[listed->locations[i]];
             if ((location->type == OTF2_LOCATION_TYPE_CPU_THREAD) == takes_threads)
-                ok = read_location(source, reading, location, err);
+                ok = read_location(input, reading, location, err);
         }
     }
     ok = ok && announce_process(reading, err);
@@ -269,20 +270,20 @@ static bool read_process(struct source *source, struct reading *reading, const s
 
 bool otf2_read(const char *path, struct feed *feed, struct error *err)
 {
-    struct source source;
-    bool ok = source_open(&source, path, err);
-    struct reading reading = {.catalogue = &source.catalogue,
+    struct input input;
+    bool ok = input_open(&input, path, err);
+    struct reading reading = {.catalogue = &input.catalogue,
                               .feed = feed,
                               .trace = feed->trace,
-                              .range_operation = trace_intern(feed->trace, "roctxThreadRangeA")};
-    source.callbacks = OTF2_EvtReaderCallbacks_New();
-    regions_set_callbacks(source.callbacks);
-    others_set_callbacks(source.callbacks);
-    traffic_set_callbacks(source.callbacks);
-    for (size_t i = 0; ok && i < arrlenu(source.catalogue.processes); i++)
-        if (feed_wants(feed, source.catalogue.processes[i].key.guid))
-            ok = read_process(&source, &reading, &source.catalogue.processes[i], err);
-    OTF2_EvtReaderCallbacks_Delete(source.callbacks);
+                              .range_operation = trace_intern(feed->trace, OPERATION_PUSHED_RANGE)};
+    input.callbacks = OTF2_EvtReaderCallbacks_New();
+    regions_set_callbacks(input.callbacks);
+    others_set_callbacks(input.callbacks);
+    traffic_set_callbacks(input.callbacks);
+    for (size_t i = 0; ok && i < arrlenu(input.catalogue.processes); i++)
+        if (feed_wants(feed, input.catalogue.processes[i].key.guid))
+            ok = read_process(&input, &reading, &input.catalogue.processes[i], err);
+    OTF2_EvtReaderCallbacks_Delete(input.callbacks);
     map_free(&reading.category_by_text);
     map_free(&reading.site_by_text);
     map_free(&reading.counters_by_member);
@@ -290,6 +291,6 @@ bool otf2_read(const char *path, struct feed *feed, struct error *err)
     arrfree(reading.frames);
     arrfree(reading.steps);
     arrfree(reading.transfers);
-    source_close(&source);
+    input_close(&input);
     return ok;
 }

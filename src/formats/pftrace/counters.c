@@ -140,8 +140,8 @@ void counters_add_allocation(struct counters *counters, const struct allocation 
 void counters_add_kernel(struct counters *counters, const struct kernel *kernel, const struct counter_sum *sums)
 {
     for (size_t i = 0; i < arrlenu(sums); i++) {
-        struct counter_track *track =
-            use_track(counters, &kernel->record, COUNTING_HARDWARE, kernel->agent, sums[i].name);
+        string_id name = process_counter(counters->tracks->process, sums[i].counter)->name;
+        struct counter_track *track = use_track(counters, &kernel->record, COUNTING_HARDWARE, kernel->agent, name);
         put_value(counters, track, kernel->record.start_ns, sums[i].value);
         put_value(counters, track, kernel->record.end_ns, 0);
     }

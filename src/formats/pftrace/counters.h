@@ -5,12 +5,6 @@
 
 enum counter_family { COUNTING_COPIES, COUNTING_ALLOCATIONS, COUNTING_SCRATCH, COUNTING_HARDWARE, FAMILY_COUNT };
 
-/* A hardware counter's value for one record, summed over the hardware's instances. */
-struct counter_sum {
-    string_id name;
-    double value;
-};
-
 /* Zeroed but for `tracks`, it is ready for a process. */
 struct counters {
     struct tracks *tracks;

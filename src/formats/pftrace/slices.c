@@ -72,6 +72,11 @@ void slices_free(struct slices *slices)
     buffer_free(&slices->text);
 }
 
+static bool shows_counters(const struct slices *slices, const struct record *record)
+{
+    return slices->options->annotate_pmc || record->kind == RECORD_KERNEL;
+}
+
 static bool is_shown(const struct slices *slices, const struct record *record, const struct attribute *attribute)
 {
     const struct write_options *options = slices->options;
@@ -82,7 +87,7 @@ static bool is_shown(const struct slices *slices, const struct record *record, c
         return record->category == CATEGORY_MPI_API ||
                (options->annotate_kfd && trace_domain(slices->trace, record) == DOMAIN_KFD);
     case ATTRIBUTE_COUNTER:
-        return options->annotate_pmc || record->kind == RECORD_KERNEL;
+        return shows_counters(slices, record);
     default:
         return false;
     }
@@ -106,18 +111,6 @@ static void spell_key(struct slices *slices, string_id name)
     packets_put_name(slices->packets, NAMES_OF_KEYS, key_id(name), buffer_text(&slices->text));
 }
 
-/* A counter's instances usually follow one another, so the search starts at the last sum. */
-static void add_to_sums(struct slices *slices, string_id name, double value)
-{
-    size_t count = arrlenu(slices->sums);
-    while (count > 0 && slices->sums[count - 1].name != name)
-        count--;
-    if (count)
-        slices->sums[count - 1].value += value;
-    else
-        arrput(slices->sums, ((struct counter_sum){name, value}));
-}
-
 static void prepare_attributes(struct slices *slices, const struct record *record)
 {
     for_each_attribute (attribute, record) {
@@ -126,9 +119,9 @@ static void prepare_attributes(struct slices *slices, const struct record *recor
         string_id name = attribute_name(slices, attribute);
         if (!packets_have_name(slices->packets, NAMES_OF_KEYS, key_id(name)))
             spell_key(slices, name);
-        if (attribute->role == ATTRIBUTE_COUNTER)
-            add_to_sums(slices, name, attribute->format == VALUE_REAL ? attribute->real : (double)attribute->integer);
     }
+    if (shows_counters(slices, record))
+        record_sum_counters(record, &slices->sums);
 }
 
 static inline void spell_string(const struct slices *slices, enum name_table table, uint64_t id, string_id text)
@@ -331,7 +324,8 @@ static char *put_attributes(struct slices *slices, char *to, const struct record
     }
     for (size_t i = 0; i < arrlenu(slices->sums); i++) {
         char *annotation = proto_begin(to, EVENT_ANNOTATION);
-        to = proto_number(annotation, ANNOTATION_KEY_ID, key_id(slices->sums[i].name));
+        to = proto_number(annotation, ANNOTATION_KEY_ID,
+                          key_id(process_counter(slices->process, slices->sums[i].counter)->name));
         to = proto_end(annotation, proto_double(to, ANNOTATION_REAL, slices->sums[i].value));
     }
     return to;

@@ -1,20 +1,18 @@
 /* What the writer leaves out of a record's rows, and the reader therefore assumes. */
 #pragma once
 
-#include "model/record.h"
-
-#define GRAPH_LAUNCH_NAME "Graph Execution"
+#include "model/vocabulary.h"
 
 /* A record's operation when its event's extdata names none; NULL if that is its name. */
 static inline const char *usual_operation(enum record_kind kind, bool has_message)
 {
     switch (kind) {
     case RECORD_RANGE:
-        return has_message ? "roctxThreadRangeA" : NULL;
+        return has_message ? OPERATION_PUSHED_RANGE : NULL;
     case RECORD_INSTANT:
-        return has_message ? "roctxMarkA" : NULL;
+        return has_message ? OPERATION_MARK : NULL;
     case RECORD_KERNEL:
-        return "KERNEL_DISPATCH_COMPLETE";
+        return OPERATION_KERNEL;
     default:
         return NULL;
     }

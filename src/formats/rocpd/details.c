@@ -1,7 +1,6 @@
 #include "formats/rocpd/details.h"
 
 #include "base/array.h"
-#include "formats/rocpd/schema.h"
 
 enum { FIRST_MARK_SPACING = 8, MAX_MARKS = 1 << 19 };
 

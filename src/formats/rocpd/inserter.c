@@ -1,7 +1,6 @@
 #include "formats/rocpd/inserter.h"
 
 #include "base/memory.h"
-#include "formats/rocpd/schema.h"
 
 struct virtual_table {
     sqlite3_vtab base;

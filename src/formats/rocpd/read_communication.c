@@ -56,9 +56,7 @@ static bool feed_message(struct reader *reader, const struct rows *rows, const c
 static uint8_t find_operation(const struct rows *rows, cell name)
 {
     uint8_t operation = 0;
-    while (operation < COLLECTIVE_OPERATION_COUNT &&
-           (strlen(collective_operation_names[operation]) != cell_length(name) ||
-            memcmp(collective_operation_names[operation], rows_text(rows, name), cell_length(name)) != 0))
+    while (operation < COLLECTIVE_OPERATION_COUNT && !rows_text_is(rows, name, collective_operation_names[operation]))
         operation++;
     return operation;
 }

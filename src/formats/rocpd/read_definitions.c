@@ -1,9 +1,7 @@
 #include "base/array.h"
 #include "formats/rocpd/reader.h"
-#include "formats/rocpd/schema.h"
 #include "model/names.h"
-
-#include <inttypes.h>
+#include "model/vocabulary.h"
 
 /* Takes a row's values from left to right. Each call must be a statement of its own, as their order matters. */
 struct row {
@@ -158,10 +156,7 @@ static uint32_t load_stream(struct row *row)
 
 uint32_t reader_add_queue(struct reader *reader, enum table_id table, cell id)
 {
-    const char *kind = table == TABLE_QUEUE ? "Queue" : "Stream";
-    char *name = id ? xasprintf("%s %" PRIu64, kind, id) : xasprintf("Default %s", kind);
-    struct queue queue = {.id = id, .name = trace_intern(reader->trace, name)};
-    free(name);
+    struct queue queue = queue_with_usual_name(reader->trace, table == TABLE_QUEUE ? "Queue" : "Stream", id);
     uint32_t index =
         table == TABLE_QUEUE ? process_add_queue(reader->process, &queue) : process_add_stream(reader->process, &queue);
     map_put(&reader->rows[table], id, index + 1ULL);

@@ -2,7 +2,6 @@
 #include "base/log.h"
 #include "formats/rocpd/conventions.h"
 #include "formats/rocpd/record_tables.h"
-#include "formats/rocpd/schema.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "formats/rocpd/rocpd.h"
-#include "formats/rocpd/schema.h"
 #include "spool/environment.h"
 
 #include <ctype.h>
@@ -46,16 +45,13 @@ static int64_t parse_rank(const char *text)
 /* Other writers' guids come in any shape, and one may stand for several processes. */
 static void set_guid(struct stored_process *stored, bool is_repeat)
 {
-    size_t length = strlen(stored->guid);
-    if (!is_repeat && length && length <= GUID_LENGTH && strspn(stored->guid, "0123456789abcdefABCDEF-") == length) {
-        memcpy(stored->key.guid, stored->guid, length + 1);
+    if (!is_repeat && guid_is_hexadecimal(stored->guid)) {
+        memcpy(stored->key.guid, stored->guid, strlen(stored->guid) + 1);
         return;
     }
-    struct process stand_in = {0};
     char *identity = xasprintf("%s %s %" PRId64, stored->set->suffix, stored->guid, stored->id);
-    process_make_guid(&stand_in, identity);
+    guid_make(stored->key.guid, 0, identity);
     free(identity);
-    memcpy(stored->key.guid, stand_in.guid, sizeof stand_in.guid);
 }
 
 static sqlite3_stmt *select_processes(const struct table_set *set, struct error *err)
@@ -101,11 +97,6 @@ static bool list_set(struct input *input, const struct table_set *set, struct er
     return database_finalize(row, status, err);
 }
 
-static int compare_guids(const void *left, const void *right)
-{
-    return strcmp(((const struct stored_process *)left)->key.guid, ((const struct stored_process *)right)->key.guid);
-}
-
 static bool input_open(struct input *input, const char *path, struct error *err)
 {
     *input = (struct input){.db = database_open_any(path, err)};
@@ -113,8 +104,7 @@ static bool input_open(struct input *input, const char *path, struct error *err)
     bool ok = input->sets;
     for (size_t i = 0; ok && i < arrlenu(input->sets); i++)
         ok = list_set(input, &input->sets[i], err);
-    if (input->processes)
-        qsort(input->processes, arrlenu(input->processes), sizeof *input->processes, compare_guids);
+    arrsort(input->processes, process_key_compare);
     return ok;
 }
 
@@ -182,7 +172,7 @@ bool rocpd_read(const char *path, struct feed *feed, struct error *err)
                             .unreported_bytes = stat(path, &file) == 0 ? (uint64_t)file.st_size : 0};
     for (size_t i = 0; ok && i < arrlenu(input.processes); i++) {
         const struct stored_process *stored = &input.processes[i];
-        if (feed_wants(feed, stored->key.guid) && !(i && compare_guids(stored - 1, stored) == 0))
+        if (feed_wants(feed, stored->key.guid) && !(i && process_key_compare(stored - 1, stored) == 0))
             ok = read_process(&reader, stored, path, err);
     }
     progress_advance(reader.unreported_bytes);

@@ -2,6 +2,7 @@
 #include "formats/rocpd/record_tables.h"
 #include "base/memory.h"
 #include "formats/rocpd/conventions.h"
+#include "model/vocabulary.h"
 
 static inline void *start_record(struct reading *reading, enum record_kind kind, const cell *thread_and_span)
 {
@@ -85,8 +86,7 @@ static struct record *start_copy(struct reading *reading, const cell *row)
 static uint8_t find_choice(const struct rows *rows, cell text, const char *const *choices)
 {
     for (uint8_t i = 0; choices[i]; i++)
-        if (strlen(choices[i]) == cell_length(text) &&
-            memcmp(choices[i], rows_text(rows, text), cell_length(text)) == 0)
+        if (rows_text_is(rows, text, choices[i]))
             return i;
     return 0;
 }
@@ -113,7 +113,7 @@ static struct record *start_graph_launch(struct reading *reading, const cell *ro
 {
     struct reader *reader = reading->reader;
     struct graph_launch *launch = start_record(reading, RECORD_GRAPH_LAUNCH, row);
-    launch->record.name = trace_intern(reader->trace, GRAPH_LAUNCH_NAME);
+    launch->record.name = trace_intern(reader->trace, OPERATION_GRAPH_LAUNCH);
     launch->agent = reader_index(reader, TABLE_AGENT, row[3]);
     launch->queue = reader_queue(reader, TABLE_QUEUE, row[4]);
     launch->graph_exec_id = row[5];

@@ -1,6 +1,7 @@
 /* Rows on their way to or from SQLite, a batch at a time: 8-byte cells, with their text kept apart. */
 #pragma once
 
+#include "base/text_span.h"
 #include "formats/rocpd/schema.h"
 
 /* An integer; a double's bits; or the place of a text. CELL_NULL stands for null in all but a CELL_INTEGER. */
@@ -50,6 +51,11 @@ static inline const char *rows_text(const struct rows *rows, cell place)
 static inline size_t cell_length(cell place)
 {
     return (uint32_t)place;
+}
+
+static inline bool rows_text_is(const struct rows *rows, cell place, const char *text)
+{
+    return span_is((struct text_span){rows_text(rows, place), cell_length(place)}, text);
 }
 
 static inline size_t rows_size(const struct rows *rows)

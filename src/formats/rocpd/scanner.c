@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/processors.h"
-#include "formats/rocpd/schema.h"
 
 #include <pthread.h>
 

@@ -2,13 +2,12 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/text_span.h"
 
 #include <string.h>
 #include <strings.h>
 
 enum { LARGEST_SCRIPT = 64 << 20 };
-
-static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 bool sql_fail(sqlite3 *database, struct error *err)
 {
@@ -55,7 +54,7 @@ static bool run_statement(sqlite3 *database, const char **at, struct error *err)
 
 static bool run_statements(sqlite3 *database, const char *text, struct error *err)
 {
-    const char *at = starts_with(text, byte_order_mark) ? text + strlen(byte_order_mark) : text;
+    const char *at = span_without_bom(span_of(text)).text;
     for (const char *start = next_token(at); *start; start = next_token(at)) {
         at = start;
         if (run_statement(database, &at, err))

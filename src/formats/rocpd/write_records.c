@@ -178,14 +178,11 @@ static cell place_cell(uint16_t place)
     return place ? place - 1U : CELL_NULL;
 }
 
-static void add_counter_value(struct writer *writer, const struct attribute *attribute, cell event)
+static void add_counter_value(struct writer *writer, const struct attribute *value, cell event)
 {
-    struct attribute value = *attribute;
-    if (value.format != VALUE_REAL)
-        value.real = value.format == VALUE_SIGNED ? (double)(int64_t)value.integer : (double)value.integer;
     INSERT(&writer->inserter, TABLE_COUNTER_VALUE, "event_id pmc_id value xcc? shader_engine? instance?", event,
-           writer_id(writer, TABLE_COUNTER, value.name), value.integer, place_cell(value.die),
-           place_cell(value.shader_engine), place_cell(value.position));
+           writer_id(writer, TABLE_COUNTER, value->name), value->integer, place_cell(value->die),
+           place_cell(value->shader_engine), place_cell(value->position));
 }
 
 static cell call_extdata(struct writer *writer, const struct record *record)

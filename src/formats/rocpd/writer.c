@@ -1,7 +1,6 @@
 #include "formats/rocpd/writer.h"
 
 #include "formats/rocpd/rocpd.h"
-#include "formats/rocpd/schema.h"
 
 static bool write_failure(struct error *err)
 {

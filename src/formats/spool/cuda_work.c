@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "formats/spool/cuda_tickets.h"
 #include "formats/spool/devices.h"
+#include "model/vocabulary.h"
 
 struct cuda_work {
     struct replay *replay;

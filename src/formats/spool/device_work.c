@@ -3,6 +3,7 @@
 #include "formats/spool/counters.h"
 #include "formats/spool/devices.h"
 #include "formats/spool/sites.h"
+#include "model/vocabulary.h"
 #include "spool/call.h"
 #include "spool/device.h"
 
@@ -54,8 +55,8 @@ static void *open_work(struct replay *replay)
     work->replay = replay;
     work->devices = devices_of(replay);
     work->sites = sites_of(replay);
-    work->kernel_operation = trace_intern(replay->trace, "KERNEL_DISPATCH_COMPLETE");
-    work->fill_name = trace_intern(replay->trace, "MEMORY_SET");
+    work->kernel_operation = trace_intern(replay->trace, OPERATION_KERNEL);
+    work->fill_name = trace_intern(replay->trace, copy_operation(COPY_FILL));
     return work;
 }
 
@@ -100,7 +101,7 @@ static void begin_graph(struct work *work, const struct note *note)
     if (!launch)
         return;
     struct record record = make_request(work, note, launch->caller, RECORD_GRAPH_LAUNCH, CATEGORY_HIP_GRAPH).record;
-    record.name = record.operation = trace_intern(work->replay->trace, "Graph Execution");
+    record.name = record.operation = trace_intern(work->replay->trace, OPERATION_GRAPH_LAUNCH);
     *arrslot(work->graphs, note->thread) = (struct graph_run){
         .launch = {record, devices_graph_id(work->devices, launch->graph), .agent = NO_INDEX, .queue = NO_INDEX},
         .id = launch->id,

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "formats/spool/agents.h"
+#include "model/vocabulary.h"
 #include "spool/device.h"
 
 #include <inttypes.h>
@@ -24,12 +25,11 @@ struct devices {
 
 static void *open_devices(struct replay *replay)
 {
-    static const char *const directions[2][2] = {{"MEMORY_COPY_HOST_TO_HOST", "MEMORY_COPY_HOST_TO_DEVICE"},
-                                                 {"MEMORY_COPY_DEVICE_TO_HOST", "MEMORY_COPY_DEVICE_TO_DEVICE"}};
     struct devices *devices = xcalloc(1, sizeof *devices);
     devices->replay = replay;
     for (int i = 0; i < 4; i++)
-        devices->copy_names[i / 2][i % 2] = trace_intern(replay->trace, directions[i / 2][i % 2]);
+        devices->copy_names[i / 2][i % 2] =
+            trace_intern(replay->trace, copy_operation(copy_direction_between(i / 2, i % 2)));
     /* An image before an exec may have had streams and queues. */
     const struct process *process = replay->process;
     for (uint32_t i = 0; i < process->streams.count; i++)

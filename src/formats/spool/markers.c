@@ -1,6 +1,7 @@
 /* Decodes ROCTx's events (spool/marker.h). */
 #include "base/array.h"
 #include "formats/spool/devices.h"
+#include "model/vocabulary.h"
 #include "spool/marker.h"
 
 struct markers {
@@ -15,9 +16,9 @@ static void *markers_open(struct replay *replay)
     struct markers *markers = xmalloc(sizeof *markers);
     *markers = (struct markers){.replay = replay,
                                 .silent = replay->control->silent_domains & SPOOL_DOMAIN_BIT(SPOOL_MARKER),
-                                .mark = trace_intern(replay->trace, "roctxMarkA"),
-                                .thread_range = trace_intern(replay->trace, "roctxThreadRangeA"),
-                                .process_range = trace_intern(replay->trace, "roctxProcessRangeA")};
+                                .mark = trace_intern(replay->trace, OPERATION_MARK),
+                                .thread_range = trace_intern(replay->trace, OPERATION_PUSHED_RANGE),
+                                .process_range = trace_intern(replay->trace, OPERATION_STARTED_RANGE)};
     return markers;
 }
 

@@ -1,27 +1,17 @@
 #include "formats/spool/merge.h"
 
+#include "base/heap.h"
+
 enum { ALL_WINDOWS_SIZE = 16 << 20, SMALLEST_WINDOW = 4 << 10, LARGEST_WINDOW = 128 << 10 };
 
 /* At the same time a definition goes first, since the other may depend on it. */
-static bool is_earlier(const struct cursor *a, const struct cursor *b)
+static inline bool is_earlier(const struct cursor *a, const struct cursor *b)
 {
     if (a->ticks != b->ticks)
         return a->ticks < b->ticks;
     bool a_defines = a->chunk->header.flags & SPOOL_CHUNK_DEFINITIONS;
     bool b_defines = b->chunk->header.flags & SPOOL_CHUNK_DEFINITIONS;
     return a_defines != b_defines ? a_defines : a < b;
-}
-
-static void sift_down(struct merge *merge, size_t at)
-{
-    struct cursor **heap = merge->heap, *moving = heap[at];
-    for (size_t child; (child = 2 * at + 1) < merge->count; at = child) {
-        child += child + 1 < merge->count && is_earlier(heap[child + 1], heap[child]);
-        if (!is_earlier(heap[child], moving))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moving;
 }
 
 void merge_open(struct merge *merge, struct spool_file *file, const struct spool_process *header)
@@ -36,7 +26,7 @@ void merge_open(struct merge *merge, struct spool_file *file, const struct spool
     merge->heap = xcalloc(merge->count, sizeof(struct cursor *));
     for (size_t i = merge->count; i-- > 0;) {
         merge->heap[i] = &merge->cursors[i];
-        sift_down(merge, i);
+        HEAP_SIFT_DOWN(merge->heap, merge->count, i, is_earlier);
     }
     file->window_size = MAX(SMALLEST_WINDOW, MIN(LARGEST_WINDOW, ALL_WINDOWS_SIZE / (merge->count + 1) / 4 * 4));
 }
@@ -60,7 +50,7 @@ struct cursor *merge_reorder(struct merge *merge, bool top_has_event)
         }
         if (!merge->count)
             return NULL;
-        sift_down(merge, 0);
+        HEAP_SIFT_DOWN(heap, merge->count, 0, is_earlier);
         if (heap[0]->next_chunk != heap[0]->chunk)
             break;
         top_has_event = cursor_advance(heap[0], merge->file);

@@ -77,7 +77,7 @@ struct process *spool_describe(const struct spool *spool, const struct spooled_p
 
     char *identity = xasprintf("%s %s %u %" PRIu64, spool_hostname(spool), spool_host_fact(spool->host, "boot_id"),
                                header->pid, spooled->first_attach_ticks + header->until_ticks);
-    process_make_guid(process, identity);
+    guid_make(process->guid, process->start_ns / 1000000, identity);
     free(identity);
     identity = xasprintf("%s %s %" PRIu64, spool_hostname(spool), spool_host_fact(spool->host, "boot_id"),
                          header->time_namespace);
