@@ -22,9 +22,7 @@ add_subdirectory(python)
 add_subdirectory(examples)
 install(DIRECTORY docs/ DESTINATION share/doc/weft)
 install(FILES LICENSE DESTINATION share/doc/weft)
-if(SKBUILD)
-  include(cmake/Wheel.cmake)
-endif()
+add_subdirectory(packaging) # last, as it adds to all that is installed
 
 if(WEFT_TESTS)
   enable_testing()

@@ -3,12 +3,13 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
+PACKAGES ?= DEB TGZ
 # WEFT_SETUP=true leaves installing to you.
 WEFT_SETUP ?= scripts/setup
 
 export WEFT_BUILD := $(abspath $(BUILD))
 
-.PHONY: all demo demo-opencl test test-amd test-gpu install wheel bench lint format clean
+.PHONY: all demo demo-opencl test test-amd test-gpu install package wheel aarch64 test-aarch64 bench lint format clean
 
 # A new build folder leaves the tests out, and so needs none of their packages, until a target asks for them.
 configure = cmake -S . -B "$(BUILD)" -G Ninja $(if $(wildcard $(BUILD)/CMakeCache.txt),,-DWEFT_TESTS=OFF) $(CMAKE_FLAGS)
@@ -57,9 +58,23 @@ test-gpu: all
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX:~/%=$(HOME)/%)"
 
+package:
+	$(call prepare,package)
+	@cd "$(BUILD)" && for kind in $(PACKAGES); do cpack -G $$kind || exit; done && rm -r dist/_CPack_Packages
+
 wheel:
 	@$(WEFT_SETUP) wheel
 	@scripts/wheel
+
+aarch64:
+	@$(WEFT_SETUP) build aarch64
+	@WEFT_SYSROOT=$${WEFT_SYSROOT:-$$(bash -c '. scripts/tools.sh; echo "$$tools"')/aarch64} \
+		cmake -S . -B "$(BUILD)/aarch64" -G Ninja -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake $(CMAKE_FLAGS)
+	@cmake --build "$(BUILD)/aarch64"
+
+test-aarch64: aarch64
+	@$(WEFT_SETUP) test
+	@WEFT_BUILD="$(WEFT_BUILD)/aarch64" scripts/test-aarch64
 
 bench:
 	$(call prepare,test bench,-DWEFT_TESTS=ON)

@@ -63,3 +63,11 @@ function(weft_injected name)
   set_property(GLOBAL APPEND PROPERTY WEFT_INJECTED ${name})
   set_property(GLOBAL APPEND PROPERTY WEFT_VERSION_SCRIPTS ${ARG_EXPORTS})
 endfunction()
+
+# The wheel and the tarball bring their libraries in lib/weft/bundled, which is `folder` as the target sees it. An RPATH
+# comes before LD_LIBRARY_PATH, which on a cluster may hold other versions, and also serves those libraries.
+function(weft_prefer_bundled target folder)
+  set_target_properties(${target} PROPERTIES
+    INSTALL_RPATH "$ORIGIN/${folder};${CMAKE_INSTALL_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags,--as-needed)
+endfunction()

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT, query, run
+from support import BUILD, ROOT, run
+from support.installations import assert_traces_the_example
 
 EXAMPLE = ROOT / "examples/mandelbrot.c"
 
@@ -13,16 +14,6 @@ EXAMPLE = ROOT / "examples/mandelbrot.c"
 def prefix():
     run("cmake", "--install", BUILD, "--prefix", Path("first").resolve())
     return Path("first").rename("moved").resolve()
-
-
-def assert_traces_the_example(command, program):
-    run(command, "--marker-trace", "-o", "out", "--", program)
-    assert query("SELECT name, count(*) FROM regions GROUP BY name ORDER BY name") == [
-        ("draw", 1),
-        ("render, dynamic schedule", 1),
-        ("render, static schedule", 1),
-        ("row", 192),
-    ]
 
 
 def test_a_program_built_with_pkg_config_is_traced(prefix):

@@ -1,11 +1,11 @@
 """pip installs weft in a new environment outside the checkout, and it traces there. `make wheel` comes first."""
 
-import re
 import shutil
 import sys
 from pathlib import Path
 
 from support import BUILD, ROOT, query, run
+from support.installations import assert_brings_its_libraries
 from support.tools import find_tool
 
 APP = """
@@ -29,8 +29,7 @@ def install(*arguments, **options):
 def assert_traces(prefix):
     python, compat = prefix / "bin/python", prefix / "libexec/weft/compat"
     assert (prefix / "bin/weft").read_bytes().startswith(b"\x7fELF")
-    for name, path in re.findall(r"(\S+) => (.*) \(0x", run("ldd", prefix / "bin/weft").stdout):
-        assert re.match(r"lib(c|m|dl|rt|pthread)\.so", name) or Path(path).resolve().is_relative_to(prefix)
+    assert_brings_its_libraries(prefix)
     run(python, "-c", "import roctx", status=1)
 
     env = {"PYTHONPATH": compat}

@@ -1,0 +1,27 @@
+# For the scripts that install the wheel and the tarball.
+
+# Copies into an installation the libraries that `program` needs, but for glibc's. One whose licence is not listed in
+# licenses/README.md gets a message of the given severity.
+function(weft_bundle program prefix severity)
+  file(READ "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/licenses/README.md" licensed)
+  execute_process(COMMAND ldd "${program}" OUTPUT_VARIABLE listing RESULT_VARIABLE failure)
+  if(failure OR listing MATCHES "=> not found")
+    message(FATAL_ERROR "ldd cannot find the libraries of ${program}:\n${listing}")
+  endif()
+  string(REGEX MATCHALL "[^\t]+ => /[^\n]+ \\(0x" libraries "${listing}")
+  list(FILTER libraries EXCLUDE REGEX "^(/|lib(c|m|dl|rt|pthread)\\.so)")
+  set(origins "")
+  foreach(library IN LISTS libraries)
+    string(REGEX MATCH "^((.+\\.so).*) => (.+) \\(0x$" _ "${library}")
+    set(name "${CMAKE_MATCH_1}")
+    get_filename_component(file "${CMAKE_MATCH_3}" REALPATH)
+    string(FIND "${licensed}" "`${CMAKE_MATCH_2}`" row)
+    if(row EQUAL -1)
+      message(${severity} "${name} is bundled without its licence: add that to packaging/licenses")
+    endif()
+    file(INSTALL "${file}" DESTINATION "${prefix}/lib/weft/bundled" RENAME "${name}" USE_SOURCE_PERMISSIONS)
+    get_filename_component(release "${file}" NAME)
+    string(APPEND origins "${name} is a copy of ${release}\n")
+  endforeach()
+  file(WRITE "${prefix}/share/doc/weft/licenses/bundled.txt" "${origins}")
+endfunction()
