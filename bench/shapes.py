@@ -6,12 +6,14 @@
 import shutil
 import sqlite3
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bench import foreign
-from bench.harness import ROCTX, WEFT, Bench
+from bench.harness import ROCTX, ROOT, WEFT, Bench
 from bench.process import Run
+from bench.yardsticks import otf2_flags
 from tests.support import nvidia
 
 # What programs/shapes.c does.
@@ -33,7 +35,22 @@ EDITED = {
     "piled": ("start", "end + 4000000 * {on_device}", "id"),  # thousands of kernels at once on one stream
 }
 
+# What matters to analyses alone: the usual shape, with the device's work moved as (delay in ns, devices).
+RESCHEDULED = {
+    "starved": (20, 1),  # each piece runs just after its launch, so there is a gap to explain before each
+    "devices": (20, 64),  # the same, with one thread that feeds 64 devices in turn
+    "queued": (60_000_000_000, 1),  # all is launched a minute before it runs
+}
+
+# And MPI jobs, as (ranks, quirk) of tests/programs/otf2_job.c.
+JOBS = {
+    "ring": (64, ""),
+    "late": (1000, "late"),
+    "unmatched": (64, "unmatched"),
+}
+
 SHAPES = (*TRACED, *EDITED)
+SHAPES_FOR_ANALYSES = (*RESCHEDULED, *JOBS)
 OWN_FORMATS = ("rocpd", "csv", "json", "otf2")
 FORMATS = (*OWN_FORMATS, *foreign.WRITERS)
 
@@ -41,10 +58,16 @@ FORMATS = (*OWN_FORMATS, *foreign.WRITERS)
 KILLED_AT_THE_END = ("sh", "-c", '"$@" && kill -KILL 0', "sh")
 
 
-def rewrite_records(database: Path, start: str, end: str, order: str) -> None:
+@contextmanager
+def editing(database: Path) -> Iterator[tuple[sqlite3.Connection, str]]:
+    """The connection, and the suffix of the tables' names."""
     with closing(sqlite3.connect(database, isolation_level=None)) as db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000")
-        (suffix,) = db.execute("SELECT value FROM rocpd_metadata WHERE tag = 'uuid'").fetchone()
+        yield db, db.execute("SELECT value FROM rocpd_metadata WHERE tag = 'uuid'").fetchone()[0]
+
+
+def rewrite_records(database: Path, start: str, end: str, order: str) -> None:
+    with editing(database) as (db, suffix):
         for name in ("region", "kernel_dispatch", "memory_copy"):
             table = f"rocpd_{name}{suffix}"
             changed = {"id": "NULL", "start": start, "end": end.format(on_device=int(name != "region"))}
@@ -53,6 +76,27 @@ def rewrite_records(database: Path, start: str, end: str, order: str) -> None:
                 f"CREATE TEMP TABLE rewritten AS SELECT {values} FROM {table} ORDER BY {order};"
                 f"DELETE FROM {table}; DELETE FROM sqlite_sequence WHERE name = '{table}';"
                 f"INSERT INTO {table} SELECT * FROM rewritten; DROP TABLE rewritten"
+            )
+
+
+def reschedule(database: Path, delay_ns: int, devices: int) -> None:
+    with editing(database) as (db, suffix):
+        for index in range(3, devices + 1):
+            db.execute(
+                f"INSERT INTO rocpd_info_agent{suffix} (id, nid, pid, type, absolute_index, logical_index, type_index) "
+                f"SELECT :i, nid, pid, type, :i, :i, :i - 1 FROM rocpd_info_agent{suffix} WHERE id = 1",
+                {"i": index},
+            )
+        db.executescript(
+            "CREATE TEMP TABLE returns (call INTEGER PRIMARY KEY, ns);"
+            f"INSERT INTO returns SELECT stack_id, end FROM rocpd_region{suffix} R JOIN rocpd_event{suffix} E "
+            "ON E.id = R.event_id"
+        )
+        for table, agent in (("kernel_dispatch", "agent_id"), ("memory_copy", "dst_agent_id")):
+            db.execute(
+                f"UPDATE rocpd_{table}{suffix} SET {agent} = 1 + id % {devices}, (start, end) = "
+                f"(SELECT ns + {delay_ns}, ns + {delay_ns} + 50 FROM rocpd_event{suffix} E "
+                "JOIN returns ON call = stack_id WHERE E.id = event_id)"
             )
 
 
@@ -88,16 +132,29 @@ class Shape:
     def _databases(self) -> list[Path]:
         return sorted(self.path("rocpd").rglob("*.db"))
 
+    def _write_job(self, out: Path) -> None:
+        ranks, quirk = JOBS[self.name]
+        ranks = max(min(ranks, self.size // 100), 2)
+        rounds = self.size // 2 // ranks
+        program = self.bench.build(str(ROOT / "tests/programs/otf2_job.c"), *otf2_flags(self.bench))
+        self.bench.run(program, out, ranks, rounds, quirk)
+        self.records = ranks * (2 * rounds + 1)
+
     def _make(self, kind: str, out: Path) -> None:
-        if kind in foreign.WRITERS:
+        if self.name in JOBS and kind == "otf2":
+            self._write_job(out)
+        elif kind in foreign.WRITERS:
             foreign.WRITERS[kind](self.bench, self._databases(), out)
         elif self.name in TRACED:
             self.trace(kind, out)
-        elif kind == "rocpd":
+        elif kind == "rocpd" and self.name in EDITED:
             self.trace(kind, out)
             rewrite_records(self._databases()[0], *EDITED[self.name])
+        elif kind == "rocpd" and self.name in RESCHEDULED:
+            self.trace(kind, out)
+            reschedule(self._databases()[0], *RESCHEDULED[self.name])
         else:
-            self.bench.run(WEFT, "convert", "-f", kind, "-d", out, self.path("rocpd"))
+            self.bench.run(WEFT, "convert", "-f", kind, "-d", out, self.path("otf2" if self.name in JOBS else "rocpd"))
 
     def path(self, kind: str) -> Path:
         """A folder to name as weft's input, with `records` spans in one of FORMATS."""

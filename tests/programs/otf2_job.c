@@ -5,6 +5,8 @@
  * round every rank passes a message round a ring, meets the others in a barrier and reads a counter. Quirks:
  *
  *   device     each rank has a stream, with a copy and a kernel in each round
+ *   late       each rank sends to all others in turn, and the ranks take turns at being late
+ *   unmatched  every other message has a tag of its own, for which no rank asks
  *   unbalanced a region is left that was never entered, and one is never left
  *   disorder   the last rank's clock offsets are out of order
  *   negative   the last rank's clock offsets take its times below zero
@@ -46,17 +48,21 @@ static void write_thread(OTF2_EvtWriter *writer, uint32_t rank)
         OTF2_EvtWriter_Leave(writer, NULL, tick(rank, 0, 0), STRAY);
     OTF2_EvtWriter_Enter(writer, NULL, tick(rank, 0, 0), MAIN);
     OTF2_EvtWriter_ThreadFork(writer, NULL, tick(rank, 0, 0), OTF2_PARADIGM_OPENMP, 1);
+    bool is_late = has("late"), is_unmatched = has("unmatched");
     for (uint64_t round = 0; round < rounds; round++) {
-        OTF2_EvtWriter_Enter(writer, NULL, tick(rank, round, 1), SENDRECV);
-        OTF2_EvtWriter_MpiSend(writer, NULL, tick(rank, round, 2), (rank + 1) % ranks, 0, 7, 1024);
-        OTF2_EvtWriter_MpiRecv(writer, NULL, tick(rank, round, 5), (rank + ranks - 1) % ranks, 0, 7, 1024);
-        OTF2_EvtWriter_Leave(writer, NULL, tick(rank, round, 6), SENDRECV);
-        OTF2_EvtWriter_Enter(writer, NULL, tick(rank, round, 7), BARRIER);
-        OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, tick(rank, round, 8));
-        OTF2_EvtWriter_MpiCollectiveEnd(writer, NULL, tick(rank, round, 11), OTF2_COLLECTIVE_OP_BARRIER, 0,
+        uint32_t distance = is_late ? 1 + (uint32_t)(round % (ranks - 1)) : 1;
+        uint32_t tag = is_unmatched && round % 2 ? 8 + (uint32_t)round : 7;
+        uint64_t delay = is_late ? (rank * 2654435761U + round * 40503) % 20 : 0, end = is_late ? 20 : 0;
+        OTF2_EvtWriter_Enter(writer, NULL, tick(rank, round, 1 + delay), SENDRECV);
+        OTF2_EvtWriter_MpiSend(writer, NULL, tick(rank, round, 2 + delay), (rank + distance) % ranks, 0, tag, 1024);
+        OTF2_EvtWriter_MpiRecv(writer, NULL, tick(rank, round, 5 + end), (rank + ranks - distance) % ranks, 0, 7, 1024);
+        OTF2_EvtWriter_Leave(writer, NULL, tick(rank, round, 6 + end), SENDRECV);
+        OTF2_EvtWriter_Enter(writer, NULL, tick(rank, round, 7 + end + delay), BARRIER);
+        OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, tick(rank, round, 8 + end + delay));
+        OTF2_EvtWriter_MpiCollectiveEnd(writer, NULL, tick(rank, round, 11 + 2 * end), OTF2_COLLECTIVE_OP_BARRIER, 0,
                                         OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
-        OTF2_EvtWriter_Leave(writer, NULL, tick(rank, round, 12), BARRIER);
-        OTF2_EvtWriter_Metric(writer, NULL, tick(rank, round, 13), 0, 1, &(OTF2_Type){OTF2_TYPE_UINT64},
+        OTF2_EvtWriter_Leave(writer, NULL, tick(rank, round, 12 + 2 * end), BARRIER);
+        OTF2_EvtWriter_Metric(writer, NULL, tick(rank, round, 13 + 2 * end), 0, 1, &(OTF2_Type){OTF2_TYPE_UINT64},
                               &(OTF2_MetricValue){.unsigned_int = 100 * rank + round});
     }
     if (has("unbalanced"))
