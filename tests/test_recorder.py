@@ -25,6 +25,11 @@ def unfinished():
     return [name for (name,) in query("SELECT name FROM regions WHERE extdata LIKE '%unfinished%' ORDER BY start")]
 
 
+def spool_bytes(*command):
+    script = '"$@" && du -sk "$WEFT_SPOOL"'
+    return 1024 * int(trace("sh", "-c", script, "sh", *command).stdout.split()[0])
+
+
 def test_ranges_cross_many_chunks_and_errno_is_kept(program):
     trace(program, "plain", 200_000)
     assert counts() == {"outer": 1, "step": 200_000}
@@ -47,6 +52,21 @@ def test_a_range_left_open_ends_with_its_thread(program):
     assert scalar("SELECT end FROM regions WHERE name = 'left open'") <= scalar(
         "SELECT start FROM regions WHERE name = 'afterwards'"
     )
+
+
+def test_threads_that_come_and_go_keep_their_own_ranges_and_take_little_room(program):
+    assert spool_bytes(program, "visitors", 2000) < 2000 * 400
+    (database,) = Path().glob("*.db")
+    sql = """SELECT count(*), total(inner.name = inner.tid AND outer.tid = inner.tid AND outer.extdata LIKE '%unfinished%')
+             FROM regions AS inner JOIN regions AS outer ON outer.stack_id = inner.parent_stack_id"""
+    assert query(sql, database=database) == [(2000, 2000)]
+
+
+def test_started_ranges_that_overlap_keep_their_own_ends(program):
+    trace(program, "overlaps", 30_000)
+    names, starts, ends = zip(*query("SELECT name, start, end FROM regions ORDER BY stack_id"))
+    assert names == tuple(str(i % 7) for i in range(30_000))
+    assert all(starts[i + 999] <= ends[i] <= starts[i + 1000] for i in range(29_000))
 
 
 def test_children_forked_from_a_threaded_program_get_their_own_traces(program):
@@ -86,6 +106,13 @@ def test_nesting_has_no_limit(program):
     assert [int(row[0]) for row in rows] == [depth for depth in range(30_000) if depth % 3 != 2]
     assert all(inner[2] == outer[1] and inner[3] <= outer[3] for outer, inner in itertools.pairwise(rows))
     assert unfinished() == []
+
+
+def test_ranges_that_are_not_recorded_take_no_room_however_deep(program):
+    assert spool_bytes(program, "leaks", 200_000) < 200_000
+    (database,) = Path().glob("*.db")
+    sql = "SELECT name, parent_stack_id > 0, extdata LIKE '%unfinished%' FROM regions WHERE name NOT LIKE 'roctx%'"
+    assert sorted(query(sql, database=database)) == [("afterwards", 0, 0), *[("inner", 1, 0)] * 10, ("outer", 0, 0)]
 
 
 def test_names_are_known_by_content_not_by_address(program):

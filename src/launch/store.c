@@ -132,12 +132,12 @@ static bool create_live_folder(struct store *store, const char *parent, struct e
     return store_write_file(store->kept, ORIGIN_FILE, store->live, strlen(store->live), err);
 }
 
-static enum spool_clock choose_clock(const struct spool_control *control)
+static enum spool_clock choose_clock(void)
 {
     char *source = file_read_all("/sys/devices/system/clocksource/clocksource0/current_clocksource", 256, NULL);
     bool steady = source && strcmp(source, SPOOL_CYCLE_CLOCKSOURCE "\n") == 0;
     free(source);
-    return steady && !control->period_count ? SPOOL_CLOCK_CYCLES : SPOOL_CLOCK_BOOTTIME;
+    return steady ? SPOOL_CLOCK_CYCLES : SPOOL_CLOCK_BOOTTIME;
 }
 
 uint64_t store_time_namespace(void)
@@ -161,7 +161,7 @@ static bool write_run_files(struct store *store, const struct store_plan *plan, 
     struct spool_control control = *plan->control;
     control.magic = SPOOL_CONTROL_MAGIC;
     control.version = SPOOL_VERSION;
-    control.clock = store->clock = choose_clock(&control);
+    control.clock = store->clock = choose_clock();
     control.time_namespace = store->time_namespace = store_time_namespace();
     store->is_standby = control.standby;
     store->is_ring = control.keep_bytes;

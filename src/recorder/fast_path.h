@@ -8,25 +8,18 @@
  */
 #pragma once
 
-#include "recorder/stream.h"
+#include "recorder/quick_records.h"
 #include "recorder/trigger.h"
-
-#include <string.h>
-
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 enum {
     RECORDER_LEVELS = 4,          /* the thread, and signal handlers that interrupt it and one another */
-    RECORDER_TRACKED_DEPTH = 256, /* deeper ranges work too, but take the slow path and are not carried */
+    RECORDER_TRACKED_DEPTH = 256, /* deeper ranges work too, but are only counted, and are not carried */
     RECORDER_IDLE = 1,
     OPEN_ELSEWHERE = 1,
 };
 
 struct open_range {
-    uint32_t record; /* the begin's offset in the thread's chunk, or OPEN_ELSEWHERE; 0 if it was not recorded */
-    uint32_t name;   /* the offset of its name, if it has one */
+    struct placement placed; /* in the thread's chunk. The record is 0 if there is none, or OPEN_ELSEWHERE. */
     uint64_t ticks;
 };
 
@@ -38,10 +31,12 @@ struct recorder_level {
 /* Zeroed in a forked child, which sends its next event down the slow path to set it up again. */
 struct recorder_thread {
     const uint64_t *gate;
-    const struct spool_control *control; /* NULL if the process is not traced */
-    uint64_t attach_ns;
-    uint64_t trigger_ticks; /* no shorter range can ask for a snapshot */
+    const struct spool_control *control;     /* NULL if the process is not traced */
+    uint64_t resting_gate, rest_until_ticks; /* see periods.h */
+    uint64_t trigger_ticks;                  /* no shorter range can ask for a snapshot */
     uint32_t tid, exit_calls;
+    uint32_t inherited_size; /* of a chunk that an earlier thread left, until this one has put its name to it */
+    bool has_nested;
     struct open_range open[RECORDER_TRACKED_DEPTH][SPOOL_STACK_COUNT];
     struct recorder_level levels[RECORDER_LEVELS];
 };
@@ -49,9 +44,17 @@ struct recorder_thread {
 extern __attribute__((visibility("hidden"))) FAST_THREAD_LOCAL struct recorder_local {
     struct recorder_thread *thread;
     uint32_t depth[SPOOL_STACK_COUNT];
+    uint32_t unwritten[SPOOL_STACK_COUNT]; /* of the ranges too deep to track, the innermost that have no record */
 } recorder_local;
 
 enum recorder_rule { RECORD_IF_ON, RECORD_EVEN_IF_PAUSED, RECORD_ALWAYS };
+
+/* What a probe knows of an event that makes it cheaper. */
+enum recorder_hint {
+    RECORD_RECURS = 1,  /* its payload mostly comes again word for word */
+    RECORD_SIMILAR = 2, /* its payload is new, but close to the last */
+    RECORD_AT_ONCE = 4, /* the thread has done nothing since its last record, whose time will do */
+};
 
 /* Records any event by the general path, and keeps the stacks for a begin or an end. `name` may be NULL. */
 __attribute__((visibility("hidden"))) bool recorder_put(uint32_t first_unit, enum recorder_rule rule, const char *name,
@@ -88,113 +91,66 @@ ALWAYS_INLINE void recorder_return_stream(struct recorder_level *level)
     level->user = RECORDER_IDLE;
 }
 
-/* These three return the record's offset, or 0 if it does not fit. */
-ALWAYS_INLINE uint32_t recorder_try_short(struct stream *stream, enum spool_form form, unsigned field, uint64_t ticks)
-{
-    uint64_t elapsed = ticks - stream->last_ticks;
-    if (!LIKELY(elapsed < SPOOL_SHORT_TICKS && field < SPOOL_SHORT_FIELDS && stream_has_room(stream, 4)))
-        return 0;
-    *stream_units(stream, stream->used) = spool_short_unit(form, field, elapsed);
-    return stream_commit(stream, 4, ticks);
-}
-
-ALWAYS_INLINE uint32_t recorder_try_long(struct stream *stream, uint32_t first_unit, const void *payload, size_t words)
-{
-    uint64_t ticks = spool_cycles(), elapsed = ticks - stream->last_ticks;
-    if (!LIKELY(elapsed < SPOOL_LONG_TICKS && words < SPOOL_SIZE_FOLLOWS && stream_has_room(stream, 8 + words * 8)))
-        return 0;
-    uint32_t *units = stream_units(stream, stream->used);
-    units[0] = first_unit;
-    units[1] = spool_ticks_unit(elapsed, (unsigned)words);
-    for (size_t i = 0; i < words; i++)
-        memcpy(units + 2 + 2 * i, (const char *)payload + 8 * i, 8);
-    return stream_commit(stream, 8 + words * 8, ticks);
-}
-
-/* The slot is empty meanwhile: a signal handler that jumps away must not leave in it what the reader has replaced. */
-ALWAYS_INLINE uint32_t recorder_try_pattern(struct stream *stream, unsigned slot, uint32_t first_unit,
-                                            const uint64_t *payload, size_t words)
-{
-    stream->patterns[slot] = 0;
-    KEEP_ORDER();
-    return stream->patterns[slot] = recorder_try_long(stream, first_unit, payload, words);
-}
-
-/* Writes a repeat if at least half of the words are those of a pattern; else a new pattern. */
-ALWAYS_INLINE uint32_t recorder_try_repeat(struct stream *stream, uint32_t first_unit, const uint64_t *payload,
-                                           size_t words)
-{
-    unsigned slot = spool_pattern_slot(first_unit, payload[words - 1]);
-    uint32_t offset = stream->patterns[slot];
-    if (LIKELY(offset && stream_has_room(stream, SPOOL_REPEAT_HEADER + words * 8) &&
-               *stream_units(stream, offset) == first_unit && (stream_units(stream, offset)[1] & 255) == words)) {
-        uint64_t ticks = spool_cycles(), elapsed = ticks - stream->last_ticks;
-        const uint32_t *pattern = stream_units(stream, offset) + 2;
-        uint32_t *units = stream_units(stream, stream->used);
-        size_t changed = 0, count = 0;
-        for (size_t i = 0; i < words; i++) {
-            if (LIKELY(memcmp(&payload[i], pattern + 2 * i, 8) == 0))
-                continue;
-            memcpy(units + 2 + 2 * count++, &payload[i], 8);
-            changed |= 1U << i;
-        }
-        if (LIKELY(elapsed < SPOOL_SHORT_TICKS && 2 * count <= words)) {
-            units[0] = spool_short_unit(SPOOL_FORM_REPEAT, (unsigned)changed, elapsed);
-            units[1] = offset << 8 | slot;
-            return stream_commit(stream, SPOOL_REPEAT_HEADER + count * 8, ticks);
-        }
-    }
-    return recorder_try_pattern(stream, slot, first_unit, payload, words);
-}
-
-/* Writes an echo if the chunk has the same record already; else an original. Returns the original's offset. */
-ALWAYS_INLINE uint32_t recorder_try_echo(struct stream *stream, uint32_t first_unit, const uint64_t *payload,
-                                         size_t words)
-{
-    unsigned slot = spool_original_slot(first_unit, payload, words);
-    uint32_t offset = stream->patterns[slot];
-    if (LIKELY(offset && *stream_units(stream, offset) == first_unit &&
-               (stream_units(stream, offset)[1] & 255) == words)) {
-        uint64_t differences = 0;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < words; i++) {
-            uint64_t word;
-            memcpy(&word, stream_units(stream, offset) + 2 + 2 * i, sizeof word);
-            differences |= word ^ payload[i];
-        }
-        if (LIKELY(!differences &&
-                   recorder_try_short(stream, SPOOL_FORM_END, slot << 2 | SPOOL_ECHO_STACK, spool_cycles())))
-            return offset;
-    }
-    return recorder_try_pattern(stream, slot, first_unit, payload, words);
-}
-
 ALWAYS_INLINE void recorder_open_range(struct recorder_thread *thread, enum spool_stack stack, struct open_range range)
 {
     uint32_t depth = recorder_local.depth[stack]++;
     KEEP_ORDER();
     if (depth < RECORDER_TRACKED_DEPTH)
         thread->open[depth][stack] = range;
+    else if (!range.placed.record)
+        recorder_local.unwritten[stack]++;
 }
 
+/* Opens a range that has no record. */
+ALWAYS_INLINE void recorder_pass_over(enum spool_stack stack)
+{
+    if (!LIKELY(recorder_local.depth[stack]++ < RECORDER_TRACKED_DEPTH))
+        recorder_local.unwritten[stack]++;
+}
+
+/* Whether the end of the innermost range is to be recorded. */
+ALWAYS_INLINE bool recorder_has_begin(const struct recorder_thread *thread, enum spool_stack stack)
+{
+    uint32_t depth = recorder_local.depth[stack] - 1;
+    if (LIKELY(depth < RECORDER_TRACKED_DEPTH))
+        return thread->open[depth][stack].placed.record;
+    return recorder_local.depth[stack] && !recorder_local.unwritten[stack];
+}
+
+/* Closes the innermost range, if there is one, which has no record. */
+ALWAYS_INLINE void recorder_pass_out(enum spool_stack stack)
+{
+    uint32_t depth = recorder_local.depth[stack] - 1;
+    if (!LIKELY(depth < RECORDER_TRACKED_DEPTH)) {
+        if (!recorder_local.depth[stack])
+            return;
+        recorder_local.unwritten[stack] -= recorder_local.unwritten[stack] != 0;
+    }
+    recorder_local.depth[stack] = depth;
+}
+
+/* Closes the innermost range, which has a record. */
 ALWAYS_INLINE void recorder_close_range(struct recorder_thread *thread, enum spool_stack stack)
 {
     uint32_t depth = recorder_local.depth[stack] - 1;
     if (depth < RECORDER_TRACKED_DEPTH)
-        thread->open[depth][stack].record = 0;
+        thread->open[depth][stack].placed.record = 0;
     KEEP_ORDER();
     recorder_local.depth[stack] = depth;
 }
 
-/* For the range at that depth, whose end has just been written to the thread's first stream. */
-ALWAYS_INLINE void recorder_time_range(const struct recorder_thread *thread, enum spool_stack stack, uint32_t depth)
+/* For the innermost range, whose end has just been written to the thread's first stream. */
+ALWAYS_INLINE void recorder_time_range(const struct recorder_thread *thread, enum spool_stack stack)
 {
+    uint32_t depth = recorder_local.depth[stack] - 1;
+    if (stack != SPOOL_STACK_MARKER || !LIKELY(depth < RECORDER_TRACKED_DEPTH))
+        return;
     const struct stream *stream = &thread->levels[0].stream;
     const struct open_range *range = &thread->open[depth][stack];
-    if (stack != SPOOL_STACK_MARKER || LIKELY(stream->last_ticks - range->ticks <= thread->trigger_ticks))
+    if (LIKELY(stream->last_ticks - range->ticks <= thread->trigger_ticks))
         return;
-    if (range->name && range->record > OPEN_ELSEWHERE)
-        trigger_consider(stream_name_text(stream, range->name), range->ticks, stream->last_ticks);
+    if (range->placed.source && range->placed.record > OPEN_ELSEWHERE)
+        trigger_consider(stream_name_text(stream, range->placed.source), range->ticks, stream->last_ticks);
 }
 
 ALWAYS_INLINE uint32_t recorder_depth(enum spool_domain domain)
@@ -211,132 +167,138 @@ ALWAYS_INLINE bool recorder_is_on(enum spool_domain domain)
 ALWAYS_INLINE bool recorder_skip_begin(enum spool_domain domain)
 {
     struct recorder_thread *thread = recorder_idle_thread();
-    if (!thread || !recorder_gate_is_closed(recorder_gate(thread, domain)) ||
-        recorder_depth(domain) >= RECORDER_TRACKED_DEPTH)
+    if (!thread || !recorder_gate_is_closed(recorder_gate(thread, domain)))
         return false;
-    recorder_local.depth[spool_stack_of(domain)]++;
+    recorder_pass_over(spool_stack_of(domain));
     return true;
 }
 
 ALWAYS_INLINE bool recorder_skip_end(enum spool_domain domain)
 {
-    uint32_t depth = recorder_depth(domain) - 1;
     struct recorder_thread *thread = recorder_local.thread;
-    if (!thread || depth >= RECORDER_TRACKED_DEPTH || thread->open[depth][spool_stack_of(domain)].record)
+    if (!thread || recorder_has_begin(thread, spool_stack_of(domain)))
         return false;
-    recorder_local.depth[spool_stack_of(domain)] = depth;
+    recorder_pass_out(spool_stack_of(domain));
     return true;
 }
 
-/* The offset of the name's record in the chunk; 0 if there is no room for it. */
-ALWAYS_INLINE uint32_t recorder_try_name(struct stream *stream, const char *name)
+/* Chooses the smallest form that is worth looking for. */
+ALWAYS_INLINE struct placement recorder_try_event(struct stream *stream, enum spool_type type, enum spool_domain domain,
+                                                  unsigned operation, const char *name, const void *payload,
+                                                  size_t words, unsigned hints)
 {
-    uint32_t *hint = stream_name_hint(stream, name);
-    if (LIKELY(*hint && strcmp(stream_name_text(stream, *hint), name) == 0))
-        return *hint;
-    uint32_t *successor = stream_successor_hint(stream, *hint);
-    if (!*successor || strcmp(stream_name_text(stream, *successor), name) != 0)
-        *successor = stream_find_name(stream, name, strlen(name));
-    return *hint = *successor;
+    uint32_t spelled = name ? stream_try_name(stream, name) : 0;
+    if (name && !LIKELY(spelled))
+        return (struct placement){0};
+    if (name)
+        operation = stream_name_number(stream, spelled);
+    if (type == SPOOL_FOLLOW_UP)
+        spool_cycle_fence();
+    uint64_t ticks = hints & RECORD_AT_ONCE ? stream->last_ticks : spool_cycles();
+    uint32_t first_unit = spool_long_unit(type, domain, name, operation);
+    if (hints & RECORD_RECURS && words <= SPOOL_PATTERN_WORDS)
+        return stream_try_recurring(stream, first_unit, payload, words, ticks);
+    if (hints & RECORD_SIMILAR && words <= SPOOL_PATTERN_WORDS)
+        return stream_try_similar(stream, first_unit, payload, words, ticks);
+    if (type == SPOOL_BEGIN && !name && words - 1 < SPOOL_PATTERN_WORDS)
+        return stream_try_sited(stream, first_unit, payload, words, ticks);
+    if (type == SPOOL_BEGIN && name && LIKELY(operation < SPOOL_SHORT_FIELDS))
+        return (struct placement){stream_try_short(stream, SPOOL_FORM_PUSH, operation, ticks), spelled};
+    return (struct placement){stream_try_long(stream, first_unit, payload, words, ticks), spelled};
 }
 
-/* A begin, instant or note. With a name, it is a push. */
+/* Any event but an end. A begin with a name is a push. */
 ALWAYS_INLINE bool recorder_event(enum spool_type type, enum spool_domain domain, unsigned operation, const char *name,
-                                  const void *payload, size_t words, bool recurs)
+                                  const void *payload, size_t words, unsigned hints)
 {
-    uint32_t first_unit = spool_long_unit(type, domain, false, operation);
+    enum spool_stack stack = spool_stack_of(domain);
     struct recorder_thread *thread = recorder_idle_thread();
-    if (LIKELY(thread && (type != SPOOL_BEGIN || recorder_depth(domain) < RECORDER_TRACKED_DEPTH))) {
-        uint64_t gate = recorder_gate(thread, domain);
-        if (LIKELY(!gate)) {
+    if (LIKELY(thread)) {
+        uint64_t gate = recorder_gate(thread, domain) & (type == SPOOL_FOLLOW_UP ? SPOOL_GATE_SLOW_CLOCK : UINT64_MAX);
+        if (LIKELY(!gate && (type != SPOOL_BEGIN || !recorder_local.unwritten[stack]))) {
             struct stream *stream = recorder_take_stream(thread->levels);
-            struct open_range range = {0};
-            if (recurs && words <= SPOOL_PATTERN_WORDS)
-                range.record = recorder_try_echo(stream, first_unit | SPOOL_ORIGINAL, payload, words);
-            else if (type == SPOOL_BEGIN && spool_stack_of(domain) == SPOOL_STACK_CALL &&
-                     words - 1 < SPOOL_PATTERN_WORDS)
-                range.record = recorder_try_repeat(stream, first_unit | SPOOL_PATTERN, payload, words);
-            else if (!name)
-                range.record = recorder_try_long(stream, first_unit, payload, words);
-            else if (LIKELY(range.name = recorder_try_name(stream, name)))
-                range.record =
-                    recorder_try_short(stream, SPOOL_FORM_PUSH, stream_name_number(stream, range.name), spool_cycles());
-            range.ticks = stream->last_ticks;
-            if (type == SPOOL_BEGIN && LIKELY(range.record))
-                recorder_open_range(thread, spool_stack_of(domain), range);
+            struct placement placed = recorder_try_event(stream, type, domain, operation, name, payload, words, hints);
+            if (type == SPOOL_BEGIN && LIKELY(placed.record))
+                recorder_open_range(thread, stack, (struct open_range){placed, stream->last_ticks});
             recorder_return_stream(thread->levels);
-            if (LIKELY(range.record))
+            if (LIKELY(placed.record))
                 return true;
         } else if (recorder_gate_is_closed(gate)) {
-            recorder_local.depth[spool_stack_of(domain)] += type == SPOOL_BEGIN;
+            if (type == SPOOL_BEGIN)
+                recorder_pass_over(stack);
             return false;
         }
     }
-    return recorder_put(first_unit, RECORD_IF_ON, name, payload, words);
+    return recorder_put(spool_long_unit(type, domain, false, operation),
+                        type == SPOOL_FOLLOW_UP ? RECORD_ALWAYS : RECORD_IF_ON, name, payload, words);
 }
 
 ALWAYS_INLINE bool recorder_begin(enum spool_domain domain, unsigned operation, const void *payload, size_t words)
 {
-    return recorder_event(SPOOL_BEGIN, domain, operation, NULL, payload, words, false);
+    return recorder_event(SPOOL_BEGIN, domain, operation, NULL, payload, words, 0);
 }
 
 ALWAYS_INLINE bool recorder_begin_recurring(enum spool_domain domain, unsigned operation, const uint64_t *payload,
                                             size_t words)
 {
-    return recorder_event(SPOOL_BEGIN, domain, operation, NULL, payload, words, true);
+    return recorder_event(SPOOL_BEGIN, domain, operation, NULL, payload, words, RECORD_RECURS);
 }
 
 ALWAYS_INLINE void recorder_push(const char *name)
 {
-    recorder_event(SPOOL_BEGIN, SPOOL_MARKER, 0, name ? name : "", NULL, 0, false);
+    recorder_event(SPOOL_BEGIN, SPOOL_MARKER, 0, name ? name : "", NULL, 0, 0);
 }
 
 ALWAYS_INLINE bool recorder_instant(enum spool_domain domain, unsigned operation, const void *payload, size_t words)
 {
-    return recorder_event(SPOOL_INSTANT, domain, operation, NULL, payload, words, false);
+    return recorder_event(SPOOL_INSTANT, domain, operation, NULL, payload, words, 0);
 }
 
 ALWAYS_INLINE bool recorder_note(enum spool_domain domain, unsigned operation, const void *payload, size_t words)
 {
-    return recorder_event(SPOOL_NOTE, domain, operation, NULL, payload, words, false);
+    return recorder_event(SPOOL_NOTE, domain, operation, NULL, payload, words, 0);
 }
 
-ALWAYS_INLINE void recorder_end_event(enum spool_domain domain, const void *payload, size_t words, bool recurs)
+ALWAYS_INLINE bool recorder_named(enum spool_type type, enum spool_domain domain, const char *name, const void *payload,
+                                  size_t words)
 {
-    uint32_t first_unit = spool_long_unit(SPOOL_END, domain, false, 0), depth = recorder_depth(domain) - 1;
+    return recorder_event(type, domain, 0, name ? name : "", payload, words, 0);
+}
+
+ALWAYS_INLINE void recorder_end_event(enum spool_domain domain, const void *payload, size_t words, unsigned hints)
+{
     enum spool_stack stack = spool_stack_of(domain);
     struct recorder_thread *thread = recorder_idle_thread();
     if (recorder_skip_end(domain))
         return;
-    if (LIKELY(thread && depth < RECORDER_TRACKED_DEPTH && !(recorder_gate(thread, domain) & SPOOL_GATE_SLOW_CLOCK))) {
+    if (LIKELY(thread && !(recorder_gate(thread, domain) & SPOOL_GATE_SLOW_CLOCK))) {
         struct stream *stream = recorder_take_stream(thread->levels);
         uint64_t word = 0;
         if (words == 1)
             memcpy(&word, payload, sizeof word);
-        bool is_short = !words || word - 1 < SPOOL_SHORT_WORDS - 1;
-        bool done = is_short ? recorder_try_short(stream, SPOOL_FORM_END, (unsigned)word << 2 | stack, spool_cycles())
-                    : recurs && words <= SPOOL_PATTERN_WORDS
-                        ? recorder_try_echo(stream, first_unit | SPOOL_ORIGINAL, payload, words)
-                        : recorder_try_long(stream, first_unit, payload, words);
+        bool done = !words || word - 1 < SPOOL_SHORT_WORDS - 1
+                        ? stream_try_short(stream, SPOOL_FORM_END, (unsigned)word << 2 | stack,
+                                           hints & RECORD_AT_ONCE ? stream->last_ticks : spool_cycles())
+                        : recorder_try_event(stream, SPOOL_END, domain, 0, NULL, payload, words, hints).record;
         if (LIKELY(done)) {
-            recorder_time_range(thread, stack, depth);
+            recorder_time_range(thread, stack);
             recorder_close_range(thread, stack);
         }
         recorder_return_stream(thread->levels);
         if (LIKELY(done))
             return;
     }
-    recorder_put(first_unit, RECORD_ALWAYS, NULL, payload, words);
+    recorder_put(spool_long_unit(SPOOL_END, domain, false, 0), RECORD_ALWAYS, NULL, payload, words);
 }
 
 ALWAYS_INLINE void recorder_end(enum spool_domain domain, const void *payload, size_t words)
 {
-    recorder_end_event(domain, payload, words, false);
+    recorder_end_event(domain, payload, words, 0);
 }
 
 ALWAYS_INLINE void recorder_end_recurring(enum spool_domain domain, const uint64_t *payload, size_t words)
 {
-    recorder_end_event(domain, payload, words, true);
+    recorder_end_event(domain, payload, words, RECORD_RECURS);
 }
 
 ALWAYS_INLINE uint64_t recorder_mark_of(const struct stream *stream)

@@ -8,9 +8,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LONGEST_SEARCH = 64 };
+enum { LONGEST_SEARCH = 64, IDS_PER_STEP = 1024 };
 
-static uint64_t last_id, last_recorded_id;
+static uint64_t last_id;
+static uint64_t last_recorded_id; /* or somewhat more */
 
 static uint32_t own_tid(void)
 {
@@ -62,14 +63,15 @@ static void keep_range(const struct recorder_thread *thread, uint64_t id, const 
 uint64_t recorder_start(const char *name)
 {
     uint64_t id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
-    if (!recorder_named(SPOOL_NOTE, SPOOL_MARKER, name, &id, 1))
+    name = name ? name : "";
+    if (!recorder_event(SPOOL_NOTE, SPOOL_MARKER, 0, name, &id, 1, RECORD_SIMILAR))
         return id;
     uint64_t seen = __atomic_load_n(&last_recorded_id, __ATOMIC_RELAXED);
-    while (seen < id &&
-           !__atomic_compare_exchange_n(&last_recorded_id, &seen, id, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    while (seen < id && !__atomic_compare_exchange_n(&last_recorded_id, &seen, id + IDS_PER_STEP, true,
+                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
     if (recorder_local.thread->control->keep_bytes)
-        keep_range(recorder_local.thread, id, name ? name : "");
+        keep_range(recorder_local.thread, id, name);
     return id;
 }
 
@@ -81,12 +83,11 @@ void recorder_stop(uint64_t id)
     const struct spool_control *control = recorder_control();
     struct spool_lasting *slot = control->keep_bytes ? take_slot(id, id) : NULL;
     if (!slot) {
-        recorder_follow_up(SPOOL_MARKER, 0, &id, 1);
+        recorder_event(SPOOL_FOLLOW_UP, SPOOL_MARKER, 0, NULL, &id, 1, RECORD_SIMILAR);
         return;
     }
     struct spool_marker_stop stop = {id, slot->ticks, slot->tid};
-    recorder_put(spool_long_unit(SPOOL_FOLLOW_UP, SPOOL_MARKER, false, 0), RECORD_ALWAYS, slot->name, &stop,
-                 sizeof stop / sizeof(uint64_t));
+    recorder_event(SPOOL_FOLLOW_UP, SPOOL_MARKER, 0, slot->name, &stop, sizeof stop / sizeof(uint64_t), RECORD_SIMILAR);
     if (control->trigger_count)
         trigger_consider(slot->name, slot->ticks, spool_ticks(control->clock));
     free_slot(slot);

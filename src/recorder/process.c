@@ -22,6 +22,7 @@ struct process {
     uint32_t stopped_in_capture;
     struct process_file file;
     struct ring ring;
+    struct spare_threads spare_threads;
     struct shared_stream definitions;
 };
 
@@ -289,6 +290,11 @@ uint32_t process_next_stream(void)
 struct shared_stream *process_definitions(void)
 {
     return &process->definitions;
+}
+
+struct spare_threads *process_spare_threads(void)
+{
+    return header() ? &process->spare_threads : NULL;
 }
 
 uint64_t process_attach_ns(void)

@@ -58,5 +58,16 @@ struct shared_stream {
 
 struct shared_stream *process_definitions(void);
 
+enum { SPARE_THREAD_LIMIT = 16 };
+
+/* The states of threads that have ended, for new ones to take. Read and written atomically. */
+struct spare_threads {
+    struct recorder_thread *threads[SPARE_THREAD_LIMIT];
+    uint32_t chunk_bytes;
+};
+
+/* NULL if the process is not traced. */
+struct spare_threads *process_spare_threads(void);
+
 /* When this process's collection periods began. */
 uint64_t process_attach_ns(void);

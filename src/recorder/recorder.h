@@ -73,8 +73,8 @@ static inline bool recorder_instant(enum spool_domain domain, unsigned operation
 static inline bool recorder_note(enum spool_domain domain, unsigned operation, const void *payload, size_t words);
 
 /* An instant or a note with a name in place of an operation; true if it is recorded. */
-bool recorder_named(enum spool_type type, enum spool_domain domain, const char *name, const void *payload,
-                    size_t words);
+static inline bool recorder_named(enum spool_type type, enum spool_domain domain, const char *name, const void *payload,
+                                  size_t words);
 
 /* A note that completes an earlier one, and so is recorded even while paused. The reader meets it after all that
  * happened before it, on whichever thread. */

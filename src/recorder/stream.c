@@ -1,13 +1,17 @@
 #include "recorder/stream.h"
 
 #include "recorder/process.h"
+#include "recorder/quick_records.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* Chunks start small, so that a thousand quiet threads cost little, and grow until changing them costs nothing. */
 enum { FIRST_CHUNK_SIZE = 4 << 10, LARGEST_CHUNK_SIZE = 512 << 10, CHUNK_GROWTH = 4 };
+
+enum { NAME_OFFSET_MASK = 2 * SPOOL_MAX_PAYLOAD - 1, LONGEST_NAME_SEARCH = 8 };
 
 static uint64_t load_word(const char *bytes)
 {
@@ -36,18 +40,11 @@ static uint64_t hash_name(const char *name, size_t length)
 
 static bool spells(const struct stream *stream, uint32_t offset, const char *name, size_t length)
 {
-    return offset && stream_units(stream, offset)[2] == length + 1 &&
-           memcmp(stream_name_text(stream, offset), name, length) == 0;
+    return stream_units(stream, offset)[2] == length + 1 && memcmp(stream_name_text(stream, offset), name, length) == 0;
 }
 
-uint32_t stream_find_name(struct stream *stream, const char *name, size_t length)
+static uint32_t write_name(struct stream *stream, const char *name, size_t length)
 {
-    /* Two slots for each hash: the newer name and the one before. */
-    uint32_t *slots = &stream->name_by_content[hash_name(name, length) >> (64 - NAME_SLOT_BITS) & ~1U];
-    for (int i = 0; i < 2; i++)
-        if (spells(stream, slots[i], name, length))
-            return slots[i];
-
     size_t size = SPOOL_MAX_HEADER + spool_padded(length + 1);
     if (!stream_has_room(stream, size) || stream->name_count == SPOOL_MAX_NAMES)
         return 0;
@@ -56,8 +53,28 @@ uint32_t stream_find_name(struct stream *stream, const char *name, size_t length
     units[1] = spool_ticks_unit(0, SPOOL_SIZE_FOLLOWS);
     units[2] = (uint32_t)length + 1;
     *(char *)mempcpy(units + 3, name, length) = '\0';
-    slots[1] = slots[0];
-    return slots[0] = stream_commit(stream, size, stream->last_ticks);
+    return stream_commit(stream, size, stream->last_ticks);
+}
+
+uint32_t stream_find_name(struct stream *stream, const char *name, size_t length)
+{
+    uint32_t *slots = stream->many_names ? stream->many_names : stream->few_names, *slot = NULL;
+    uint32_t mask = (stream->many_names ? MANY_NAME_SLOTS : FEW_NAME_SLOTS) - 1;
+    uint64_t hash = mix(hash_name(name, length), 0);
+    uint32_t tag = (uint32_t)hash & ~(uint32_t)NAME_OFFSET_MASK;
+    for (unsigned i = 0; i < LONGEST_NAME_SEARCH && *(slot = &slots[((hash >> 48) + i) & mask]); i++)
+        if ((*slot ^ tag) <= NAME_OFFSET_MASK && spells(stream, *slot ^ tag, name, length))
+            return *slot ^ tag;
+    uint32_t offset = write_name(stream, name, length);
+    if (offset)
+        *slot = tag | offset;
+    return offset;
+}
+
+struct placement stream_try_unseen(struct stream *stream, uint32_t first_unit, const uint64_t *payload, size_t words,
+                                   uint64_t ticks)
+{
+    return stream_try_similar(stream, first_unit, payload, words, ticks);
 }
 
 uint32_t stream_append(struct stream *stream, uint32_t first_unit, uint64_t ticks, struct pieces payload)
@@ -87,6 +104,20 @@ uint32_t stream_append(struct stream *stream, uint32_t first_unit, uint64_t tick
     return stream_commit(stream, (size_t)(next - units) * 4 + spool_padded(size), ticks);
 }
 
+/* Also before the first chunk: a fresh page that is read before it is written costs two faults. */
+static void forget_chunk(struct stream *stream)
+{
+    memset(stream->name_by_address, 0, sizeof stream->name_by_address);
+    memset(stream->name_by_predecessor, 0, sizeof stream->name_by_predecessor);
+    memset(stream->few_names, 0, sizeof stream->few_names);
+    memset(stream->patterns, 0, sizeof stream->patterns);
+    if (!stream->many_names && stream->name_count > FEW_NAME_SLOTS / 2)
+        stream->many_names = process_map_memory(MANY_NAME_SLOTS * sizeof *stream->many_names);
+    if (stream->many_names && stream->name_count)
+        memset(stream->many_names, 0, MANY_NAME_SLOTS * sizeof *stream->many_names);
+    stream->name_count = 0;
+}
+
 bool stream_change_chunk(struct stream *stream, size_t room, uint64_t ticks)
 {
     size_t size = stream->chunk ? (size_t)stream->size * CHUNK_GROWTH : FIRST_CHUNK_SIZE;
@@ -102,21 +133,14 @@ bool stream_change_chunk(struct stream *stream, size_t room, uint64_t ticks)
         return false;
     }
 
-    if (stream->name_count) {
-        memset(stream->name_by_address, 0, sizeof stream->name_by_address);
-        memset(stream->name_by_predecessor, 0, sizeof stream->name_by_predecessor);
-        memset(stream->name_by_content, 0, sizeof stream->name_by_content);
-    }
-    if (stream->chunk)
-        memset(stream->patterns, 0, sizeof stream->patterns);
-    else
+    forget_chunk(stream);
+    if (!stream->chunk)
         stream->number = process_next_stream();
     if (ticks > stream->last_ticks)
         stream->last_ticks = ticks;
     stream->chunk = (char *)chunk;
     stream->used = sizeof *chunk;
     stream->size = (uint32_t)size;
-    stream->name_count = 0;
     *chunk = (struct spool_chunk){.size = stream->size,
                                   .committed = stream->used,
                                   .flags = stream->flags,
@@ -126,4 +150,11 @@ bool stream_change_chunk(struct stream *stream, size_t room, uint64_t ticks)
                                   .first_ticks = stream->last_ticks};
     __atomic_store_n(&chunk->magic, SPOOL_CHUNK_MAGIC, __ATOMIC_RELEASE);
     return true;
+}
+
+void stream_close(struct stream *stream)
+{
+    process_release_chunk(stream->chunk);
+    if (stream->many_names)
+        munmap(stream->many_names, MANY_NAME_SLOTS * sizeof *stream->many_names);
 }

@@ -6,22 +6,26 @@
 
 #include <stddef.h>
 
-enum { NAME_HINT_BITS = 9, NAME_SLOT_BITS = 11 };
+enum { NAME_HINT_BITS = 9, FEW_NAME_SLOTS = 1 << 9, MANY_NAME_SLOTS = 1 << 15 };
 
 /* A zeroed stream has no chunk yet, and no room. */
 struct stream {
     char *chunk;
     uint32_t used, size;
     uint64_t last_ticks;
-    uint32_t number, sequence, flags, name_count;
+    uint64_t until_ticks; /* from then on it takes no quick records: see periods.h */
+    uint32_t number, sequence, flags, name_count, repeat_count;
     bool stopped; /* no chunk can ever be had; nothing more is written, so that ends never pair wrongly */
 
     /* Offsets of this chunk's name records, or 0. A name is always checked by its content; its address is a hint. */
     uint32_t name_by_address[1 << NAME_HINT_BITS];
     uint32_t name_by_predecessor[1 << NAME_HINT_BITS];
-    uint32_t name_by_content[1 << NAME_SLOT_BITS];
 
-    uint32_t patterns[SPOOL_PATTERN_SLOTS]; /* their offsets in this chunk, or 0 */
+    /* By content: offsets, with bits of the name's hash above them. The second replaces the first once that fills. */
+    uint32_t few_names[FEW_NAME_SLOTS], *many_names;
+
+    uint32_t patterns[SPOOL_PATTERN_SLOTS];       /* their offsets in this chunk, or 0 */
+    uint8_t latest_original[SPOOL_PATTERN_SLOTS]; /* a hint, by first unit: its slot */
 };
 
 static inline bool stream_has_room(const struct stream *stream, size_t size)
@@ -88,3 +92,6 @@ uint32_t stream_append(struct stream *stream, uint32_t first_unit, uint64_t tick
 /* Goes on in a new chunk with at least `room` bytes. Returns false and leaves no room if there is none to be had.
  * The caller is in a section (process.h), and releases the old chunk, if any, with process_release_chunk(). */
 bool stream_change_chunk(struct stream *stream, size_t room, uint64_t ticks);
+
+/* In a section. Releases its chunk and its memory, after which it must not be used. */
+void stream_close(struct stream *stream);

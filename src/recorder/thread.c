@@ -15,10 +15,55 @@ enum { CARRY_LIMIT = 32 << 10, CARRIED_OVERHEAD = STREAM_APPEND_OVERHEAD + 8 };
 /* The kernel puts more than this on the stack between an interrupted call and its signal handler. */
 enum { SIGNAL_FRAME_SIZE = 768 };
 
+enum { MOST_SPARE_CHUNK_BYTES = 1 << 20 };
+
 FAST_THREAD_LOCAL struct recorder_local recorder_local;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
+
+static uint32_t tracked_depth(enum spool_stack stack)
+{
+    return recorder_local.depth[stack] < RECORDER_TRACKED_DEPTH ? recorder_local.depth[stack] : RECORDER_TRACKED_DEPTH;
+}
+
+/* Setting up a thread and its first chunk costs as much as a thousand ranges, and a page of the spool. So a thread that
+ * ends leaves both to the next. */
+static bool leave_as_spare(struct recorder_thread *thread)
+{
+    struct spare_threads *spares = process_spare_threads();
+    struct stream *stream = &thread->levels[0].stream;
+    uint32_t size = thread->inherited_size + stream->size;
+    if (!spares || thread->has_nested || stream->stopped || (stream->chunk && !size) ||
+        thread->levels[0].user != RECORDER_IDLE)
+        return false;
+    for (enum spool_stack stack = 0; stack < SPOOL_STACK_COUNT; stack++)
+        for (uint32_t depth = 0; depth < tracked_depth(stack); depth++)
+            thread->open[depth][stack].placed.record = 0;
+    thread->inherited_size = size;
+    thread->exit_calls = stream->size = 0;
+
+    bool fits = __atomic_add_fetch(&spares->chunk_bytes, size, __ATOMIC_RELAXED) <= MOST_SPARE_CHUNK_BYTES;
+    for (size_t i = 0; fits && i < SPARE_THREAD_LIMIT; i++)
+        if (__atomic_compare_exchange_n(&spares->threads[i], &(struct recorder_thread *){NULL}, thread, false,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+            return true;
+    __atomic_sub_fetch(&spares->chunk_bytes, size, __ATOMIC_RELAXED);
+    return false;
+}
+
+static struct recorder_thread *spare_or_new_thread(void)
+{
+    struct spare_threads *spares = process_spare_threads();
+    for (size_t i = 0; spares && i < SPARE_THREAD_LIMIT; i++) {
+        struct recorder_thread *spare = __atomic_exchange_n(&spares->threads[i], NULL, __ATOMIC_ACQUIRE);
+        if (spare) {
+            __atomic_sub_fetch(&spares->chunk_bytes, spare->inherited_size, __ATOMIC_RELAXED);
+            return spare;
+        }
+    }
+    return process_map_memory(sizeof(struct recorder_thread));
+}
 
 static void on_thread_exit(void *state)
 {
@@ -29,16 +74,18 @@ static void on_thread_exit(void *state)
         return;
     }
     lasting_end_thread();
-    if (thread->levels[0].stream.chunk)
+    if (thread->levels[0].stream.chunk && !thread->inherited_size)
         recorder_put(spool_long_unit(SPOOL_NOTE, SPOOL_PROCESS, false, SPOOL_THREAD_END), RECORD_ALWAYS, NULL, NULL, 0);
 
     struct section section;
     if (!section_enter(&section))
         return;
     recorder_local.thread = NULL;
-    for (size_t i = 0; i < RECORDER_LEVELS; i++)
-        process_release_chunk(thread->levels[i].stream.chunk);
-    munmap(thread, sizeof *thread);
+    if (!leave_as_spare(thread)) {
+        for (size_t i = 0; i < (thread->has_nested ? RECORDER_LEVELS : 1); i++)
+            stream_close(&thread->levels[i].stream);
+        munmap(thread, sizeof *thread);
+    }
     section_leave(&section);
 }
 
@@ -66,10 +113,11 @@ struct recorder_thread *thread_get(void)
     struct section section;
     if (!section_enter(&section))
         return NULL;
-    thread = recorder_local.thread ? recorder_local.thread : process_map_memory(sizeof *thread);
+    thread = recorder_local.thread ? recorder_local.thread : spare_or_new_thread();
     if (thread) {
         thread->control = recorder_control();
-        thread->attach_ns = thread->control ? process_attach_ns() : 0;
+        thread->levels[0].stream.until_ticks = thread->control && thread->control->period_count ? 0 : UINT64_MAX;
+        thread->rest_until_ticks = 0;
         thread->trigger_ticks = shortest_trigger(thread->control);
         thread->tid = (uint32_t)syscall(SYS_gettid);
         thread->gate = gate;
@@ -99,25 +147,19 @@ struct recorder_level *thread_free_level(struct recorder_thread *thread)
     return NULL;
 }
 
-static uint32_t tracked_depth(enum spool_stack stack)
-{
-    return recorder_local.depth[stack] < RECORDER_TRACKED_DEPTH ? recorder_local.depth[stack] : RECORDER_TRACKED_DEPTH;
-}
-
 static struct spool_record record_in(const char *chunk, uint32_t offset)
 {
     return spool_record_at((const uint32_t *)(chunk + offset));
 }
 
 /* An open range's record, spelled out in `room` if it is a repeat. */
-static const char *begin_in(const char *chunk, uint32_t offset, struct spool_pattern *room)
+static const char *begin_in(const char *chunk, struct placement placed, struct spool_pattern *room)
 {
-    const uint32_t *units = (const uint32_t *)(chunk + offset);
+    const uint32_t *units = (const uint32_t *)(chunk + placed.record);
     if (!spool_is_repeat(units))
-        return chunk + offset;
-    uint32_t pattern = units[1] >> 8;
-    memcpy(room, chunk + pattern, sizeof room->units + record_in(chunk, pattern).payload_size);
-    spool_repeat_apply(units, room);
+        return chunk + placed.record;
+    memcpy(room, chunk + placed.source, sizeof room->units + record_in(chunk, placed.source).payload_size);
+    spool_repeat_apply(units, SPOOL_LONGEST_REPEAT, room);
     return (const char *)room;
 }
 
@@ -128,15 +170,16 @@ static size_t plan_carry(struct recorder_thread *thread, const char *chunk)
     for (enum spool_stack stack = 0; stack < SPOOL_STACK_COUNT; stack++) {
         for (uint32_t depth = 0; depth < tracked_depth(stack); depth++) {
             struct open_range *range = &thread->open[depth][stack];
-            room += range->record ? CARRIED_OVERHEAD : 0;
-            if (range->record <= OPEN_ELSEWHERE)
+            room += range->placed.record ? CARRIED_OVERHEAD : 0;
+            if (range->placed.record <= OPEN_ELSEWHERE)
                 continue;
             struct spool_pattern spelled;
-            size_t size = record_in(begin_in(chunk, range->record, &spelled), 0).payload_size;
-            if (range->name)
-                size += STREAM_APPEND_OVERHEAD + record_in(chunk, range->name).payload_size;
+            struct spool_record begin = record_in(begin_in(chunk, range->placed, &spelled), 0);
+            size_t size = begin.payload_size;
+            if (begin.named)
+                size += STREAM_APPEND_OVERHEAD + record_in(chunk, range->placed.source).payload_size;
             if (copied + size > CARRY_LIMIT)
-                range->record = OPEN_ELSEWHERE;
+                range->placed.record = OPEN_ELSEWHERE;
             else
                 copied += size;
         }
@@ -154,17 +197,18 @@ static void carry_hidden(struct stream *stream, enum spool_stack stack, uint64_t
 static void carry_range(struct stream *stream, struct open_range *range, const char *old_chunk)
 {
     struct spool_pattern spelled;
-    const char *bytes = begin_in(old_chunk, range->record, &spelled);
+    const char *bytes = begin_in(old_chunk, range->placed, &spelled);
     struct spool_record begin = record_in(bytes, 0);
     size_t skipped = begin.type == SPOOL_CARRIED ? sizeof range->ticks : 0;
-    if (range->name) {
-        struct spool_record name = record_in(old_chunk, range->name);
-        range->name = stream_find_name(stream, old_chunk + range->name + name.header_size, name.payload_size - 1);
-        begin.operation = stream_name_number(stream, range->name);
+    if (begin.named) {
+        struct spool_record name = record_in(old_chunk, range->placed.source);
+        range->placed.source =
+            stream_find_name(stream, old_chunk + range->placed.source + name.header_size, name.payload_size - 1);
+        begin.operation = stream_name_number(stream, range->placed.source);
     }
     struct pieces payload = {&range->ticks, bytes + begin.header_size + skipped, sizeof range->ticks,
                              begin.payload_size - skipped};
-    range->record =
+    range->placed.record =
         stream_append(stream, spool_long_unit(SPOOL_CARRIED, begin.domain, begin.named, begin.operation), 0, payload);
 }
 
@@ -173,34 +217,61 @@ static void carry(struct recorder_thread *thread, struct stream *stream, const c
     for (enum spool_stack stack = 0; stack < SPOOL_STACK_COUNT; stack++) {
         for (uint32_t depth = 0; depth < tracked_depth(stack); depth++) {
             struct open_range *range = &thread->open[depth][stack];
-            if (range->record == OPEN_ELSEWHERE)
+            if (range->placed.record == OPEN_ELSEWHERE)
                 carry_hidden(stream, stack, 1);
-            else if (range->record)
+            else if (range->placed.record)
                 carry_range(stream, range, old_chunk);
         }
-        if (recorder_local.depth[stack] > RECORDER_TRACKED_DEPTH)
-            carry_hidden(stream, stack, recorder_local.depth[stack] - RECORDER_TRACKED_DEPTH);
+        uint32_t untracked = recorder_local.depth[stack] - tracked_depth(stack) - recorder_local.unwritten[stack];
+        if (untracked)
+            carry_hidden(stream, stack, untracked);
     }
 }
 
-bool thread_change_chunk(struct recorder_thread *thread, struct recorder_level *level, size_t room, uint64_t ticks)
+static bool change_chunk(struct recorder_thread *thread, struct recorder_level *level, size_t room, uint64_t ticks)
 {
     struct stream *stream = &level->stream;
-    struct section section;
-    if (stream->stopped || !section_enter(&section)) {
-        recorder_count_loss(stream->stopped ? process_stop_cause() : SPOOL_LOSS_REENTERED, 1);
-        return false;
-    }
     char *old_chunk = stream->chunk;
     bool nested = level != thread->levels;
+    thread->has_nested |= nested;
     stream->flags = nested ? SPOOL_CHUNK_NESTED : 0;
-    bool changed = stream_change_chunk(stream, room + (nested ? 0 : plan_carry(thread, old_chunk)), ticks);
-    if (changed && !nested)
+
+    /* In a small ring, chunks that only just held the copies would be nothing but copies. */
+    size_t carried = nested ? 0 : plan_carry(thread, old_chunk);
+    if (!stream_change_chunk(stream, room + carried + carried / 2, ticks))
+        return false;
+    if (!nested)
         carry(thread, stream, old_chunk);
-    if (changed)
-        process_release_chunk(old_chunk);
-    else
+    process_release_chunk(old_chunk);
+    return true;
+}
+
+/* A new chunk names its thread itself, but the reader does not look unless the one before is missing. */
+static bool take_over(struct recorder_thread *thread, size_t room, uint64_t ticks)
+{
+    struct stream *stream = &thread->levels[0].stream;
+    uint64_t tid = thread->tid;
+    room += STREAM_APPEND_OVERHEAD + sizeof tid;
+    stream->size = thread->inherited_size;
+    thread->inherited_size = 0;
+    if (!stream_has_room(stream, room) && !change_chunk(thread, thread->levels, room, ticks))
+        return false;
+    stream_append(stream, spool_long_unit(SPOOL_NOTE, SPOOL_PROCESS, false, SPOOL_THREAD_BEGIN), ticks,
+                  (struct pieces){.first = &tid, .first_size = sizeof tid});
+    return true;
+}
+
+bool thread_make_room(struct recorder_thread *thread, struct recorder_level *level, size_t room, uint64_t ticks)
+{
+    struct section section;
+    if (level->stream.stopped || !section_enter(&section)) {
+        recorder_count_loss(level->stream.stopped ? process_stop_cause() : SPOOL_LOSS_REENTERED, 1);
+        return false;
+    }
+    bool made = level == thread->levels && thread->inherited_size ? take_over(thread, room, ticks)
+                                                                  : change_chunk(thread, level, room, ticks);
+    if (!made)
         recorder_count_loss(process_stop_cause(), 1);
     section_leave(&section);
-    return changed;
+    return made;
 }

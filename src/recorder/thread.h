@@ -9,5 +9,5 @@ struct recorder_thread *thread_get(void);
 /* The first level that is not being written by a call which a signal interrupted; NULL if there is none. */
 struct recorder_level *thread_free_level(struct recorder_thread *thread);
 
-/* Gives the level's stream a new chunk with `room` bytes to spare. On failure, counts one lost event. */
-bool thread_change_chunk(struct recorder_thread *thread, struct recorder_level *level, size_t room, uint64_t ticks);
+/* Gives the level's stream a chunk with `room` bytes to spare. On failure, counts one lost event. */
+bool thread_make_room(struct recorder_thread *thread, struct recorder_level *level, size_t room, uint64_t ticks);

@@ -44,8 +44,9 @@ static inline enum spool_domain spool_domain_on(enum spool_stack stack)
 }
 
 enum spool_process_note {
-    SPOOL_NOTICE,     /* text for the user */
-    SPOOL_THREAD_END, /* what is still open on this thread stays unfinished */
-    SPOOL_MODULE,     /* a loaded object that code addresses point into */
-    SPOOL_RAISE,      /* a word N: the pushed range that has N recorded ones above it goes to the top of its stack */
+    SPOOL_NOTICE,       /* text for the user */
+    SPOOL_THREAD_END,   /* what is still open on this thread stays unfinished */
+    SPOOL_MODULE,       /* a loaded object that code addresses point into */
+    SPOOL_RAISE,        /* a word N: the pushed range that has N recorded ones above it goes to the top of its stack */
+    SPOOL_THREAD_BEGIN, /* a word: the tid of the thread that goes on in this stream, whose last one has ended */
 };

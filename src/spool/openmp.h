@@ -74,7 +74,7 @@ static inline uint64_t openmp_default_operations(void)
 }
 
 /*
- * Each instant and range has a word: a code site (module.h) and, above it, a team.
+ * The payload of each instant and begin is a word: a code site (module.h) and, above it, a team.
  *
  * A worker learns that its region is over only when it is woken for the next, so the runtime reports the ends of its
  * last barrier and of its implicit task late, or never. Those ranges name their team, and so does the implicit task
@@ -89,15 +89,7 @@ static inline uint32_t openmp_team(uint64_t word)
     return (uint32_t)((word & ~OPENMP_PRIMARY) >> SPOOL_SITE_BITS);
 }
 
-/*
- * Fresh pages of the spool are half of an event's cost, so the word is usually not in the payload. It is defined once
- * for a slot, whose number goes above the operation's in the recorder's 16 bits. Slot 0 holds 0.
- */
-enum { OPENMP_OPERATION_BITS = 5, OPENMP_SLOT_BITS = 16 - OPENMP_OPERATION_BITS };
-_Static_assert(OPENMP_OPERATION_COUNT <= 1 << OPENMP_OPERATION_BITS, "no room for the slot");
-
 enum openmp_note {
-    OPENMP_SLOT,  /* a definition: the slot and its word */
     OPENMP_PLACE, /* a definition: a site, and as text what the compiler says of it: ";file;function;line;column;;" */
     OPENMP_TEAM_END, /* stands in for a primary thread's implicit task that was not recorded: its word */
 };

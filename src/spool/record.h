@@ -28,7 +28,7 @@ enum spool_type {
     SPOOL_FOLLOW_UP,      /* a note that says nothing of its thread */
     SPOOL_NAME,           /* the payload is its text and a NUL */
     SPOOL_TIME,           /* after a long silence: the payload is the ticks that the next record counts from */
-    SPOOL_HIDDEN,         /* a begin that was not recorded, though its end will be */
+    SPOOL_HIDDEN,         /* begins that were not recorded, though their ends will be: the payload is how many */
     SPOOL_CARRIED,        /* an open range: the payload is its ticks, then its own */
     SPOOL_CARRIED_HIDDEN, /* open ranges that were not copied: the payload is how many */
 };

@@ -1,18 +1,19 @@
 /*
  * A call in a loop has mostly the arguments that it had before, and writing them again would double its cost.
  *
- * So a long begin may be marked as a pattern. It takes one of its chunk's slots, chosen by its operation and its last
- * word, which is a code site if it has one. A repeat is a begin that holds only the words that differ from a pattern's:
+ * So a long record may be marked as a pattern. It takes one of its chunk's slots, chosen by its first unit and its last
+ * word, which is a code site if it has one. Where a loop's calls have no site to tell them apart, it may be marked as
+ * an original instead: a pattern whose slot is chosen by all its words.
  *
- *   ticks:18 changed:12 form:2        a bit for each word
- *   offset:24 slot:8                  of the pattern
- *   the changed words
- *
- * Where a loop's calls have no site to tell them apart, but come back with all the same words, a begin or an end may be
- * marked as an original instead. All its words choose its slot. An echo stands for it whole, and takes the form of a
- * short end on a stack that does not exist:
+ * An echo stands for a pattern whole, and takes the form of a short end on a stack that does not exist:
  *
  *   ticks:18 0:2 slot:8 stack:2 form:2
+ *
+ * A repeat holds the bits in which it differs from one. Those of counters, tags and addresses are the lowest few.
+ *
+ *   ticks:18 changed:12 form:2        a bit for each word
+ *   slot:8
+ *   flipped:5 to 61 length:3          for each changed word, in length + 1 bytes; then padding to a unit
  */
 #pragma once
 
@@ -26,8 +27,11 @@ enum {
     SPOOL_ECHO_STACK = 3,
     SPOOL_PATTERN_WORDS = 12,
     SPOOL_PATTERN_SLOTS = 256,
-    SPOOL_REPEAT_HEADER = 8,
+    SPOOL_REPEAT_HEADER = 5,
+    SPOOL_LONGEST_REPEAT = 8 + 8 * SPOOL_PATTERN_WORDS,
 };
+
+#define SPOOL_FLIPPED_LIMIT (1ULL << 61)
 
 /* A pattern's record, or what a repeat stands for. */
 struct spool_pattern {
@@ -66,21 +70,31 @@ static inline bool spool_is_repeat(const uint32_t *units)
     return (units[0] & 3) == SPOOL_FORM_REPEAT;
 }
 
-static inline unsigned spool_repeat_changed(const uint32_t *units)
+static inline unsigned spool_repeat_slot(const uint32_t *units)
 {
-    return units[0] >> 2 & (SPOOL_SHORT_FIELDS - 1);
+    return units[1] % SPOOL_PATTERN_SLOTS;
 }
 
-static inline uint32_t spool_repeat_size(const uint32_t *units)
+/* Writes 8 bytes, and returns the end of those that count. */
+static inline char *spool_put_flipped(char *at, uint64_t flipped)
 {
-    return SPOOL_REPEAT_HEADER + 8 * (uint32_t)__builtin_popcount(spool_repeat_changed(units));
+    unsigned length = (unsigned)(63 ^ __builtin_clzll(flipped << 3 | 1)) / 8;
+    memcpy(at, &(uint64_t){flipped << 3 | length}, 8);
+    return at + length + 1;
 }
 
-/* Turns a copy of the pattern into the long record that the repeat stands for. */
-static inline void spool_repeat_apply(const uint32_t *units, struct spool_pattern *pattern)
+/* Turns a copy of the pattern into the long record that the repeat stands for, and returns the repeat's size. That is
+ * more than `available` if it is cut short. Reads up to 8 bytes more. */
+static inline size_t spool_repeat_apply(const uint32_t *units, size_t available, struct spool_pattern *pattern)
 {
-    const uint32_t *word = units + 2;
-    for (unsigned changed = spool_repeat_changed(units); changed; changed &= changed - 1, word += 2)
-        memcpy(&pattern->words[__builtin_ctz(changed)], word, 8);
+    size_t size = SPOOL_REPEAT_HEADER;
+    for (unsigned changed = units[0] >> 2 & (SPOOL_SHORT_FIELDS - 1); changed && size <= available;
+         changed &= changed - 1) {
+        uint64_t bytes;
+        memcpy(&bytes, (const char *)units + size, sizeof bytes);
+        pattern->words[__builtin_ctz(changed)] ^= (bytes & UINT64_MAX >> (56 - 8 * (bytes & 7))) >> 3;
+        size += (bytes & 7) + 1;
+    }
     pattern->units[1] = spool_ticks_unit(units[0] >> 14, pattern->units[1] & 255);
+    return spool_padded(size);
 }

@@ -30,7 +30,7 @@ enum { SPOOL_VERSION = 1, SPOOL_MAX_PERIODS = 256, SPOOL_MAX_TRIGGERS = 8 };
 
 enum spool_clock {
     SPOOL_CLOCK_CYCLES,   /* ticks are the processor's cycle counter */
-    SPOOL_CLOCK_BOOTTIME, /* ticks are nanoseconds of CLOCK_BOOTTIME; required with collection periods */
+    SPOOL_CLOCK_BOOTTIME, /* ticks are nanoseconds of CLOCK_BOOTTIME */
 };
 
 /* `repeat` cycles of waiting, then recording; 0 repeats until the end. */
@@ -189,19 +189,4 @@ static inline struct spool_clock_sample spool_sample_clock(enum spool_clock cloc
         }
     }
     return best;
-}
-
-/* Whether the collection periods record at `elapsed_ns` after time zero. Windows are [start, stop). */
-static inline bool spool_periods_cover(const struct spool_control *control, uint64_t elapsed_ns)
-{
-    for (uint32_t i = 0; i < control->period_count; i++) {
-        const struct spool_period *period = &control->periods[i];
-        uint64_t cycle_ns = period->delay_ns + period->duration_ns;
-        if (!cycle_ns)
-            continue;
-        if (!period->repeat || elapsed_ns / cycle_ns < period->repeat)
-            return elapsed_ns % cycle_ns >= period->delay_ns;
-        elapsed_ns -= cycle_ns * period->repeat;
-    }
-    return false;
 }

@@ -89,6 +89,25 @@ static void thread_exit(void)
     range("afterwards");
 }
 
+static void *visit(void *unused)
+{
+    char name[16];
+    snprintf(name, sizeof name, "%ld", syscall(SYS_gettid));
+    CHECK(roctxRangePush(name) == 0);
+    range(name);
+    return unused;
+}
+
+/* Threads come in pairs, name their ranges after themselves, and leave the outer one open. */
+static void visitors(void)
+{
+    for (long i = 0; i < count; i += 2) {
+        pthread_t pair[2];
+        CHECK(pthread_create(&pair[0], NULL, visit, NULL) == 0 && pthread_create(&pair[1], NULL, visit, NULL) == 0);
+        CHECK(pthread_join(pair[0], NULL) == 0 && pthread_join(pair[1], NULL) == 0);
+    }
+}
+
 static void *keep_busy(void *unused)
 {
     ranges("busy", 100000);
@@ -179,6 +198,40 @@ static void deep(void)
         CHECK(roctxRangePop() == depth);
 }
 
+/* As a server does that has forgotten a pop for each request. */
+static void leaks(void)
+{
+    roctxProfilerPause(0);
+    for (long i = 0; i < count; i++) {
+        roctxRangePush("leaked");
+        range("unseen");
+    }
+    roctxProfilerResume(0);
+    roctxRangePush("outer");
+    ranges("inner", 10);
+    roctxProfilerPause(0);
+    ranges("unseen", count);
+    roctxProfilerResume(0);
+    for (int i = 0; i < 100; i++)
+        roctxRangePop();
+    range("afterwards");
+}
+
+/* Range N is stopped just before range N + 1000 starts. */
+static void overlaps(void)
+{
+    enum { OPEN = 1000 };
+    roctx_range_id_t ids[OPEN];
+    for (long i = 0; i < count + OPEN; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%ld", i % 7);
+        if (i >= OPEN)
+            roctxRangeStop(ids[i % OPEN]);
+        if (i < count)
+            ids[i % OPEN] = roctxRangeStart(name);
+    }
+}
+
 /* One buffer, with another name each time. */
 static void names(void)
 {
@@ -257,9 +310,10 @@ int main(int argc, char **argv)
         void (*tell)(void);
     } stories[] = {
 #define STORY(name) {#name, name}
-        STORY(plain), STORY(threads), STORY(thread_exit), STORY(forks),     STORY(handlers),
-        STORY(jumps), STORY(deep),    STORY(names),       STORY(long_name), STORY(changes_its_world),
-        STORY(times), STORY(execs),   STORY(all_die),
+        STORY(plain),    STORY(threads), STORY(thread_exit), STORY(forks),     STORY(handlers),
+        STORY(jumps),    STORY(deep),    STORY(names),       STORY(long_name), STORY(changes_its_world),
+        STORY(times),    STORY(execs),   STORY(all_die),     STORY(visitors),  STORY(leaks),
+        STORY(overlaps),
     };
     count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof stories / sizeof *stories; i++) {

@@ -15,6 +15,13 @@ static bool chunk_is_sound(const struct spool_chunk *chunk, const struct spool_p
            chunk->committed <= chunk->size && chunk->committed % 4 == 0 && chunk->first_ticks < LONGEST_SILENCE;
 }
 
+/* A ring may keep a chunk longer than the next of its stream, which had the ends of its ranges and threads. */
+static bool is_overtaken(const struct spool_chunk *chunk, const struct spool_process *header)
+{
+    return header->from_ticks && chunk->sealed && chunk->last_ticks <= header->from_ticks &&
+           !(chunk->flags & SPOOL_CHUNK_DEFINITIONS);
+}
+
 static int by_stream(const void *left, const void *right)
 {
     const struct chunk_place *a = left, *b = right;
@@ -35,7 +42,8 @@ struct chunk_place *spool_file_find_chunks(struct spool_file *file, const struct
             break;
         }
         if (chunk_is_sound(&place.header, header, place.offset)) {
-            arrput(chunks, place);
+            if (!is_overtaken(&place.header, header))
+                arrput(chunks, place);
             place.offset += place.header.size;
             continue;
         }
@@ -113,7 +121,7 @@ static bool is_sound(const struct cursor *cursor, const struct spool_record *rec
            record->payload_size <= SPOOL_MAX_PAYLOAD + 8 &&
            (!record->named || record->operation < arrlenu(cursor->names)) &&
            (record->type != SPOOL_NAME || (record->operation >= arrlenu(cursor->names) && record->payload_size)) &&
-           (record->type < SPOOL_TIME || record->type == SPOOL_HIDDEN || record->payload_size >= 8);
+           (record->type < SPOOL_TIME || record->payload_size >= 8);
 }
 
 /* Takes in a name or a time; false if it is damaged. */
@@ -138,9 +146,8 @@ static void keep_if_pattern(struct cursor *cursor, const uint32_t *units)
 {
     const struct spool_record *record = &cursor->record;
     size_t words = record->payload_size / 8;
-    bool is_original = *units & SPOOL_ORIGINAL && (record->type == SPOOL_BEGIN || record->type == SPOOL_END);
-    bool is_pattern = *units & SPOOL_PATTERN && record->type == SPOOL_BEGIN && words;
-    if ((*units & 3) != SPOOL_FORM_LONG || !(is_original || is_pattern) || record->named ||
+    bool is_original = *units & SPOOL_ORIGINAL, is_pattern = *units & SPOOL_PATTERN && words;
+    if ((*units & 3) != SPOOL_FORM_LONG || !(is_original || is_pattern) || record->type > SPOOL_FOLLOW_UP ||
         record->header_size != sizeof cursor->patterns->units || words > SPOOL_PATTERN_WORDS)
         return;
     uint64_t payload[SPOOL_PATTERN_WORDS];
@@ -154,16 +161,16 @@ static void keep_if_pattern(struct cursor *cursor, const uint32_t *units)
 /* Makes it the current event; false if it is damaged. */
 static bool take_repeat(struct cursor *cursor, struct spool_file *file)
 {
-    size_t size = spool_repeat_size((const uint32_t *)(cursor->window + cursor->position));
-    if (!arrlenu(cursor->patterns) || !fill(cursor, file, size))
+    if (!arrlenu(cursor->patterns))
         return false;
+    fill(cursor, file, SPOOL_LONGEST_REPEAT);
     const uint32_t *units = (const uint32_t *)(cursor->window + cursor->position);
     struct spool_pattern *spelled = &cursor->patterns[SPOOL_PATTERN_SLOTS];
-    *spelled = cursor->patterns[units[1] % SPOOL_PATTERN_SLOTS];
-    spool_repeat_apply(units, spelled);
+    *spelled = cursor->patterns[spool_repeat_slot(units)];
+    size_t available = cursor->filled - cursor->position, size = spool_repeat_apply(units, available, spelled);
     cursor->record = spool_record_at((const uint32_t[3]){spelled->units[0], spelled->units[1]});
     cursor->payload = (const char *)spelled->words;
-    if (!cursor->record.type)
+    if (!cursor->record.type || size > available)
         return false;
     cursor->position += size;
     return true;
@@ -203,7 +210,7 @@ static bool take_packed(struct cursor *cursor, struct spool_file *file)
         : spool_is_echo(*units) ? !take_echo(cursor, *units)
                                 : !spool_short_end_word(*units) || !take_end_with_word(cursor, *units))
         return false;
-    cursor->text = 0;
+    cursor->text = cursor->record.named ? cursor->names[cursor->record.operation] : 0;
     cursor->ticks += cursor->record.ticks;
     return true;
 }

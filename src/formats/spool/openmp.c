@@ -8,7 +8,6 @@ struct openmp {
     struct replay *replay;
     struct sites *sites;
     string_id names[OPENMP_OPERATION_COUNT];
-    uint64_t slots[1 << OPENMP_SLOT_BITS];
     uint64_t *released_ns; /* array, by thread: when the last team that it was a worker of ended */
 };
 
@@ -22,10 +21,9 @@ static void *openmp_open(struct replay *replay)
     return openmp;
 }
 
-static uint64_t word_of(const struct openmp *openmp, const struct span *span)
+static uint64_t word_of(const struct span *span)
 {
-    return span->begin.words ? span->begin.data[0]
-                             : openmp->slots[(span->operation >> OPENMP_OPERATION_BITS) % COUNT_OF(openmp->slots)];
+    return span->begin.words ? span->begin.data[0] : 0;
 }
 
 /* A worker that the team did not need may still be in the barrier of an earlier one. */
@@ -33,7 +31,7 @@ static void release_workers(struct openmp *openmp, uint64_t primary_word, uint64
 {
     for (uint32_t thread = 0; thread < openmp->replay->process->threads.count; thread++) {
         const struct span *open = replay_innermost_of(openmp->replay, thread, SPOOL_STACK_OPENMP, 0);
-        if (!open || word_of(openmp, open) != (primary_word & ~OPENMP_PRIMARY))
+        if (!open || word_of(open) != (primary_word & ~OPENMP_PRIMARY))
             continue;
         uint64_t *released_ns = arrslot(openmp->released_ns, thread);
         if (*released_ns < open->start_ns)
@@ -44,14 +42,13 @@ static void release_workers(struct openmp *openmp, uint64_t primary_word, uint64
 static void openmp_span(void *state, const struct span *span)
 {
     struct openmp *openmp = state;
-    unsigned operation = span->operation % (1U << OPENMP_OPERATION_BITS);
-    if (operation >= OPENMP_OPERATION_COUNT) {
+    if (span->operation >= OPENMP_OPERATION_COUNT) {
         replay_reject(openmp->replay);
         return;
     }
-    uint64_t word = word_of(openmp, span);
+    uint64_t word = word_of(span);
     uint32_t site = sites_find(openmp->sites, word);
-    struct record *record = replay_feed_span(openmp->replay, span, CATEGORY_OMPT, openmp->names[operation]);
+    struct record *record = replay_feed_span(openmp->replay, span, CATEGORY_OMPT, openmp->names[span->operation]);
     record->site = site;
 
     if (word & OPENMP_PRIMARY) {
@@ -89,8 +86,6 @@ static void openmp_note(void *state, const struct note *note)
         release_workers(openmp, words[0], note->time_ns);
     else if (note->operation == OPENMP_PLACE && note->payload.words)
         set_place(openmp, words[0], payload_text(note->payload, 1));
-    else if (note->operation == OPENMP_SLOT && note->payload.words >= 2 && words[0] < COUNT_OF(openmp->slots))
-        openmp->slots[words[0]] = words[1];
     else
         replay_reject(openmp->replay);
 }

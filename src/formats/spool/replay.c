@@ -4,6 +4,7 @@
 #include "formats/spool/merge.h"
 #include "formats/spool/sites.h"
 #include "spool/marker.h"
+#include "spool/periods.h"
 
 struct open_span {
     struct span span;
@@ -39,6 +40,8 @@ struct replayer {
 
     /* Of the current image. */
     struct clock *clock;
+    uint64_t attach_ns;
+    struct spool_stretch window;   /* the collection period of the last event */
     struct opened_decoder *opened; /* array */
     struct opened_decoder by_domain[SPOOL_DOMAIN_COUNT];
 };
@@ -210,6 +213,24 @@ static struct payload aligned_payload(struct replayer *replayer, const struct cu
     return (struct payload){memcpy(replayer->payload, cursor->payload, size), words};
 }
 
+/* The recorder saw by the system's clock that the event lay in a window, and so an estimate from cycles that falls just
+ * outside is the one that is wrong. */
+static uint64_t within_window(struct replayer *replayer, uint64_t time_ns)
+{
+    struct spool_stretch *window = &replayer->window;
+    uint64_t elapsed_ns = time_ns - MIN(time_ns, replayer->attach_ns);
+    if (!replayer->replay.control->period_count || elapsed_ns - window->from_ns < window->until_ns - window->from_ns)
+        return time_ns;
+    struct spool_stretch stretch = spool_stretch_at(replayer->replay.control, elapsed_ns);
+    if (stretch.is_window)
+        *window = stretch;
+    else if (stretch.from_ns && elapsed_ns - stretch.from_ns < stretch.until_ns - elapsed_ns)
+        elapsed_ns = stretch.from_ns - 1;
+    else if (stretch.until_ns != UINT64_MAX)
+        elapsed_ns = stretch.until_ns;
+    return replayer->attach_ns + elapsed_ns;
+}
+
 static void start_span(struct replayer *replayer, struct thread_state *thread, const struct cursor *cursor,
                        struct span *span, uint64_t start_ns, uint64_t parent_id)
 {
@@ -311,7 +332,8 @@ static void bridge_gap(struct replayer *replayer, struct thread_state *thread, c
     }
 
     struct stack *stack = stack_for(thread, cursor);
-    uint64_t start_ns = type == SPOOL_CARRIED ? clock_ns(clock, MIN(payload.data[0], cursor->ticks)) : 0;
+    uint64_t start_ns =
+        type == SPOOL_CARRIED ? within_window(replayer, clock_ns(clock, MIN(payload.data[0], cursor->ticks))) : 0;
     if (start_ns && stack->confirmed < arrlenu(stack->spans) &&
         stack->spans[stack->confirmed].span.start_ns == start_ns) {
         stack->confirmed++;
@@ -338,14 +360,25 @@ static void raise_range(struct replayer *replayer, struct stack *stack, struct p
     arrlast(stack->spans) = raised;
 }
 
-static void take_note(struct replayer *replayer, struct thread_state *thread, const struct cursor *cursor,
-                      uint64_t time_ns, struct payload payload)
+/* A stream may pass from a thread that has ended to a new one. */
+static void hand_over(struct replayer *replayer, struct cursor *cursor, uint32_t tid)
+{
+    struct thread_state *before = cursor->owner;
+    if (before && before->tid != tid)
+        abandon_all(replayer, before, before->last_ns);
+    cursor->owner = thread_with_tid(replayer, tid);
+}
+
+static void take_note(struct replayer *replayer, struct thread_state *thread, struct cursor *cursor, uint64_t time_ns,
+                      struct payload payload)
 {
     struct replay *replay = &replayer->replay;
     struct note note = {cursor->record.domain, cursor->record.operation, cursor->text, NO_INDEX, time_ns, payload};
     /* What followed up such a note may be gone. A started range is known by its end. */
     if (time_ns < replay->from_ns && cursor->record.type == SPOOL_NOTE && note.domain > SPOOL_MARKER)
         return;
+    if (cursor->record.type == SPOOL_NOTE && note.domain == SPOOL_MARKER)
+        note.time_ns = within_window(replayer, time_ns);
     if (note.domain != SPOOL_PROCESS) {
         const struct opened_decoder *opened = decoder_of(replayer, note.domain);
         note.thread = cursor->record.type == SPOOL_NOTE ? index_of(replayer, thread) : NO_INDEX;
@@ -355,6 +388,8 @@ static void take_note(struct replayer *replayer, struct thread_state *thread, co
             replay_reject(replay);
     } else if (note.operation == SPOOL_THREAD_END) {
         abandon_all(replayer, thread, time_ns);
+    } else if (note.operation == SPOOL_THREAD_BEGIN && payload.words) {
+        hand_over(replayer, cursor, (uint32_t)payload.data[0]);
     } else if (note.operation == SPOOL_NOTICE) {
         process_add_notice(replay->process, trace_intern(replay->trace, payload_text(payload, 0)));
     } else if (note.operation == SPOOL_RAISE) {
@@ -368,19 +403,20 @@ static void take_note(struct replayer *replayer, struct thread_state *thread, co
 
 static void take_event(struct replayer *replayer, struct cursor *cursor, struct clock *clock, uint64_t time_ns)
 {
-    if (!cursor->owner)
-        cursor->owner = thread_with_tid(replayer, cursor->chunk->header.tid);
+    if (!cursor->owner || (unsigned)cursor->record.type == CURSOR_GAP_BEGIN)
+        hand_over(replayer, cursor, cursor->chunk->header.tid);
     struct thread_state *thread = cursor->owner;
     struct payload payload = aligned_payload(replayer, cursor);
     struct span instant;
     switch (cursor->record.type) {
     case SPOOL_BEGIN:
-        begin(replayer, thread, cursor, time_ns, payload);
+        begin(replayer, thread, cursor, within_window(replayer, time_ns), payload);
         break;
     case SPOOL_END:
         end(replayer, stack_for(thread, cursor), time_ns, payload, false);
         break;
     case SPOOL_INSTANT:
+        time_ns = within_window(replayer, time_ns);
         start_span(replayer, thread, cursor, &instant, time_ns, innermost_id(thread));
         instant.is_instant = true;
         instant.end_ns = time_ns;
@@ -392,7 +428,7 @@ static void take_event(struct replayer *replayer, struct cursor *cursor, struct 
         take_note(replayer, thread, cursor, time_ns, payload);
         break;
     case SPOOL_HIDDEN:
-        hide(stack_for(thread, cursor), 1);
+        hide(stack_for(thread, cursor), payload.data[0]);
         break;
     default:
         bridge_gap(replayer, thread, cursor, clock, payload);
@@ -439,6 +475,7 @@ void replayer_run_image(struct replayer *replayer, struct spool_file *file, cons
     struct merge merge;
     uint64_t time_ns = 0, until_ticks = header->until_ticks ? header->until_ticks : UINT64_MAX;
     replayer->clock = clock;
+    replayer->attach_ns = header->attached.boot_ns;
     replay->from_ns = header->from_ticks ? clock_ns(clock, header->from_ticks) + 1 : 0;
     replay->end_ns = clock_ns(clock, end_ticks);
     take_lasting(replayer, file, header);

@@ -3,6 +3,9 @@
 
 enum { LEVEL_BITS = 3, LEADER_LIMIT = 1 << (OPENMP_TEAM_BITS - LEVEL_BITS) };
 
+/* A worker's next region mostly has its word in the same place, where the primary thread has just written it. */
+static FAST_THREAD_LOCAL const tool_word *last_region;
+
 /* A team is known by its primary thread and by how many teams that thread already leads. Never 0. */
 static uint64_t next_team(void)
 {
@@ -66,6 +69,7 @@ static void on_implicit_task(int endpoint, tool_word *region, tool_word *task, u
     }
     /* The task that stands for a thread's serial code is no region's: thread_begin and thread_end give its times. */
     uint64_t word = region ? *region : 0;
+    last_region = region;
     if (!word && flags & OMPT_TASK_INITIAL)
         return;
     if (threads < 2)
@@ -131,6 +135,8 @@ static void on_sync_region(int kind, int endpoint, tool_word *region, tool_word 
 
 static void on_sync_region_wait(int kind, int endpoint, tool_word *region, tool_word *task, const void *return_address)
 {
+    if (kind == OMPT_SYNC_REGION_END && endpoint == OMPT_END)
+        __builtin_prefetch(last_region);
     report_sync(OPENMP_SYNC_REGION_WAIT, kind, endpoint, return_address);
 }
 

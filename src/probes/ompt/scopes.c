@@ -1,9 +1,6 @@
 #include "probes/ompt/scopes.h"
 
-#include "probes/common/hash.h"
-
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 FAST_THREAD_LOCAL struct scopes scopes;
@@ -11,47 +8,22 @@ FAST_THREAD_LOCAL struct scopes scopes;
 /* By team: whether a worker may have a recorded range open. If none has, a paused run need not note a team's end. */
 static bool has_recorded_worker[1 << OPENMP_TEAM_BITS];
 
-/* The word that each slot was defined with; 0 if none. A word has one slot, and goes without if that is taken. */
-static uint64_t slots[1 << OPENMP_SLOT_BITS];
-
-static unsigned slot_of(uint64_t word)
-{
-    return (unsigned)hash_slot(word, OPENMP_SLOT_BITS);
-}
-
-static void forget_slots(void)
-{
-    memset(slots, 0, sizeof slots);
-}
-
-void scopes_start(void)
-{
-    pthread_atfork(NULL, NULL, forget_slots);
-}
-
-static __attribute__((noinline)) bool record_with_word(bool is_begin, enum openmp_operation operation, uint64_t word)
-{
-    uint64_t definition[] = {slot_of(word), word}, *slot = &slots[slot_of(word)], vacant = 0;
-    if (slot != slots && !__atomic_load_n(slot, __ATOMIC_RELAXED) && recorder_is_on(SPOOL_OPENMP) &&
-        __atomic_compare_exchange_n(slot, &vacant, UINT64_MAX, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-        recorder_define(SPOOL_OPENMP, OPENMP_SLOT, definition, 2, NULL);
-        __atomic_store_n(slot, word, __ATOMIC_RELEASE);
-    }
-    return is_begin ? recorder_begin(SPOOL_OPENMP, operation, &word, 1)
-                    : recorder_instant(SPOOL_OPENMP, operation, &word, 1);
-}
-
-ALWAYS_INLINE bool record(bool is_begin, enum openmp_operation operation, uint64_t word)
-{
-    unsigned slot = slot_of(word), code = slot << OPENMP_OPERATION_BITS | operation;
-    if (!LIKELY(__atomic_load_n(&slots[slot], __ATOMIC_ACQUIRE) == word))
-        return record_with_word(is_begin, operation, word);
-    return is_begin ? recorder_begin(SPOOL_OPENMP, code, NULL, 0) : recorder_instant(SPOOL_OPENMP, code, NULL, 0);
-}
-
 static enum openmp_operation operation_of(uint64_t key)
 {
     return (enum openmp_operation)(key & 0xff);
+}
+
+/* LLVM's runtime reports a barrier and the wait in it one straight after the other, both as they begin and as they end,
+ * and then the end of a worker's implicit task. One reading of the clock serves for each such run. */
+static bool is_llvms_barrier(const struct scope *scope)
+{
+    return scope->is_recorded && tool.runtime.size &&
+           (scope->key == scope_key(OPENMP_SYNC_REGION, 0) || scope->key == scope_key(OPENMP_SYNC_REGION_WAIT, 0));
+}
+
+static bool is_workers(uint64_t word)
+{
+    return word > SPOOL_SITE_MASK && word < OPENMP_PRIMARY;
 }
 
 static __attribute__((noinline)) bool grow(void)
@@ -80,11 +52,13 @@ void scope_begin(uint64_t key, uint64_t word, bool is_worksharing)
                             .teams_led = (uint8_t)(scope[-1].teams_led + (word >= OPENMP_PRIMARY)),
                             .is_worksharing = is_worksharing,
                             .is_wanted = tool_wants(operation_of(key)) && word != SITE_OF_HELPERS};
-    if (!scope->is_wanted || !record(true, operation_of(key), word))
+    scopes.left_barrier = false;
+    bool at_once = key == scope_key(OPENMP_SYNC_REGION_WAIT, 0) && is_llvms_barrier(scope - 1);
+    if (!scope->is_wanted || !recorder_event(SPOOL_BEGIN, SPOOL_OPENMP, operation_of(key), NULL, &word, 1,
+                                             RECORD_RECURS | (at_once ? RECORD_AT_ONCE : 0)))
         return;
     scope->is_recorded = true;
-    bool is_workers = word > SPOOL_SITE_MASK && word < OPENMP_PRIMARY;
-    if (is_workers && !__atomic_load_n(&has_recorded_worker[openmp_team(word)], __ATOMIC_RELAXED))
+    if (is_workers(word) && !__atomic_load_n(&has_recorded_worker[openmp_team(word)], __ATOMIC_RELAXED))
         __atomic_store_n(&has_recorded_worker[openmp_team(word)], true, __ATOMIC_RELAXED);
 }
 
@@ -99,8 +73,11 @@ ALWAYS_INLINE void close_innermost(void)
     const struct scope *scope = scopes.top--;
     if (scope->word >= OPENMP_PRIMARY && !scope->is_recorded)
         note_team_end(scope->word);
+    bool is_barrier = is_llvms_barrier(scope);
+    bool at_once = scopes.left_barrier && (is_barrier || is_workers(scope->word));
+    scopes.left_barrier = is_barrier;
     if (scope->is_wanted)
-        recorder_end(SPOOL_OPENMP, NULL, 0);
+        recorder_end_event(SPOOL_OPENMP, NULL, 0, at_once ? RECORD_AT_ONCE : 0);
 }
 
 static __attribute__((noinline)) void close_down_to(const struct scope *kept)
@@ -124,7 +101,7 @@ void scope_end(uint64_t key)
 
 void scope_instant(enum openmp_operation operation, uint64_t site)
 {
-    record(false, operation, site);
+    recorder_event(SPOOL_INSTANT, SPOOL_OPENMP, operation, NULL, &site, 1, RECORD_RECURS);
 }
 
 void scopes_finish(void)

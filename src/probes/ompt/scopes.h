@@ -22,6 +22,7 @@ enum { SITE_OF_HELPERS = 1 };
 struct scopes {
     struct scope *top; /* NULL until the first scope; `base` is a blank one */
     struct scope *base, *last;
+    bool left_barrier; /* nothing has begun or ended since */
 };
 
 extern FAST_THREAD_LOCAL struct scopes scopes __attribute__((visibility("hidden")));
@@ -49,9 +50,6 @@ static inline uint64_t scope_site(const void *return_address)
     bool is_programs = return_address && !scope_is_runtimes(return_address);
     return is_programs ? modules_site(return_address) : scope_innermost()->word & SPOOL_SITE_MASK;
 }
-
-/* Before the first event. */
-void scopes_start(void);
 
 void scope_begin(uint64_t key, uint64_t word, bool is_worksharing);
 

@@ -1,7 +1,7 @@
 /* Introduces weft to an OpenMP runtime as its tool. A runtime takes only one. */
 #include "probes/ompt/tool.h"
 
-#include "probes/ompt/scopes.h"
+#include "recorder/recorder.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -31,7 +31,6 @@ static int initialize(tool_lookup lookup, int initial_device, tool_word *data)
         return 0;
     tool.operations = tool_asked_operations();
     locate_runtime(lookup);
-    scopes_start();
     host_subscribe(set);
     if (target_is_asked())
         target_subscribe(set);
