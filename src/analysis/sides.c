@@ -86,7 +86,7 @@ struct sink *sides_sink(struct sides *sides, enum side side, const struct trace 
 static bool pass_on(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
     (void)process, (void)err;
-    struct sides *sides = (struct sides *)((char *)sink - offsetof(struct sides, in_order));
+    struct sides *sides = SINK_OWNER(sink, struct sides, in_order);
     for_each_record (record, batch)
         sides->take(sides->context, (const struct side_row *)record);
     return true;

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/name_map.h"
+#include "model/relay.h"
 
 struct sighting {
     const struct process *process; /* the latest that had the name */
@@ -9,8 +10,7 @@ struct sighting {
 };
 
 struct warm_up {
-    struct sink sink;
-    struct sink *next;
+    struct relay relay;
     uint64_t count;
     struct name_map numbers;
     struct sighting *seen; /* array, by number less one */
@@ -19,7 +19,7 @@ struct warm_up {
 
 static uint64_t *times_seen(struct warm_up *stage, const struct process *process, const struct record *record)
 {
-    uint32_t qualifier = record->category == CATEGORY_OMPT ? record->site + UINT16_MAX + 1 : record->category;
+    uint32_t site = record_telling_site(record), qualifier = site ? site + UINT16_MAX : record->category;
     uint32_t number = name_map_get(&stage->numbers, record->name, qualifier);
     if (!number) {
         arrput(stage->seen, (struct sighting){0});
@@ -32,35 +32,19 @@ static uint64_t *times_seen(struct warm_up *stage, const struct process *process
     return &sighting->count;
 }
 
-static bool begin_process(struct sink *sink, const struct process *process, struct error *err)
-{
-    return sink_begin_process(((struct warm_up *)sink)->next, process, err);
-}
-
 static bool pass_later_events(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
     struct warm_up *stage = (struct warm_up *)sink;
-    stage->kept.length = 0;
     for_each_event (record, batch)
         if (++*times_seen(stage, process, record) > stage->count || (record->flags & RECORD_UNFINISHED))
             buffer_put(&stage->kept, record, record->size);
-    return sink_write(stage->next, process, (struct batch){stage->kept.data, stage->kept.length}, err);
-}
-
-static bool end_process(struct sink *sink, const struct process *process, struct error *err)
-{
-    return sink_end_process(((struct warm_up *)sink)->next, process, err);
-}
-
-static bool finish(struct sink *sink, struct error *err)
-{
-    return sink_finish(((struct warm_up *)sink)->next, err);
+    return sink_write(stage->relay.next, process, batch_take(&stage->kept), err);
 }
 
 static void close_stage(struct sink *sink)
 {
     struct warm_up *stage = (struct warm_up *)sink;
-    sink_close(stage->next);
+    sink_close(stage->relay.next);
     name_map_free(&stage->numbers);
     arrfree(stage->seen);
     buffer_free(&stage->kept);
@@ -69,10 +53,11 @@ static void close_stage(struct sink *sink)
 
 struct sink *sink_after_warm_up(struct sink *next, uint64_t count)
 {
-    static const struct sink_ops ops = {begin_process, pass_later_events, end_process, finish, close_stage};
+    static const struct sink_ops ops = {relay_begin_process, pass_later_events, relay_end_process, relay_finish,
+                                        close_stage};
     if (!count)
         return next;
     struct warm_up *stage = xmalloc(sizeof *stage);
-    *stage = (struct warm_up){.sink = {&ops, next->needs}, .next = next, .count = count};
-    return sink_on_own_thread(sink_in_start_order(&stage->sink, folder_for_scratch()));
+    *stage = (struct warm_up){.relay = {{&ops, next->needs}, next}, .count = count};
+    return sink_on_own_thread(sink_in_start_order(&stage->relay.sink, folder_for_scratch()));
 }

@@ -116,7 +116,7 @@ static void take_kernel(struct stage *stage, struct caller *caller, const struct
 
 static bool take_ordered(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
-    struct stage *stage = (struct stage *)((char *)sink - offsetof(struct stage, ordered));
+    struct stage *stage = SINK_OWNER(sink, struct stage, ordered);
     stage->stand_in.index = process->index;
     for_each_record (record, batch)
         (record->kind == RECORD_KERNEL ? take_kernel : take_call)(stage, arrslot(stage->callers, record->thread),

@@ -167,7 +167,7 @@ static void report_parties(struct matcher *matcher)
 static bool take_sorted(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
     (void)process, (void)err;
-    struct matcher *matcher = (struct matcher *)((char *)sink - offsetof(struct matcher, sorted));
+    struct matcher *matcher = SINK_OWNER(sink, struct matcher, sorted);
     for_each_record (record, batch) {
         if (record->start_ns != matcher->key[0] || record->end_ns != matcher->key[1])
             report_parties(matcher);

@@ -34,7 +34,7 @@ const struct name_total *name_totals_add(struct name_totals *totals, const struc
 {
     struct name_sums one = {durations_of_one(record->end_ns - record->start_ns),
                             (record->flags & RECORD_UNFINISHED) != 0};
-    return merge(totals, group, name, record->category == CATEGORY_OMPT ? record->site : 0, &one);
+    return merge(totals, group, name, record_telling_site(record), &one);
 }
 
 void name_totals_merge(struct name_totals *totals, uint32_t group, string_id name, uint32_t site,

@@ -170,6 +170,12 @@ static inline struct batch batch_take(struct buffer *records)
     for (const struct record *item = (batch).records; \
          (const void *)(item) != bytes_after((batch).records, (batch).size); (item) = bytes_after(item, (item)->size))
 
+/* OpenMP has few names, so its records are told apart by their sites too. 0 for all others. */
+static inline uint32_t record_telling_site(const struct record *record)
+{
+    return record->category == CATEGORY_OMPT ? record->site : 0;
+}
+
 static inline bool record_is_communication(const struct record *record)
 {
     return record->kind == RECORD_MESSAGE || record->kind == RECORD_COLLECTIVE;

@@ -41,6 +41,10 @@ struct sink {
     unsigned needs;
 };
 
+/* The struct that holds `sink` as a member other than its first: a stage has such a one for its sorter to deliver to.
+ */
+#define SINK_OWNER(sink, type, member) ((type *)((char *)(sink)-offsetof(type, member)))
+
 static inline bool sink_begin_process(struct sink *sink, const struct process *process, struct error *err)
 {
     return !sink->ops->begin_process || sink->ops->begin_process(sink, process, err);

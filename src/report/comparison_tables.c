@@ -14,11 +14,6 @@ enum { MOST_ROWS_SHOWN = 15 };
 static const char *const side_names[SIDE_COUNT] = {"base", "new"};
 static const char *const verdict_names[VERDICT_COUNT] = {"same", "slower", "faster", "new", "gone"};
 
-static struct cell cell_of(const char *text)
-{
-    return cell_text(text, strlen(text));
-}
-
 static bool has_percentages(const struct change *change)
 {
     return change->time_ns[SIDE_BASE] > 0 && change->occurs[SIDE_NEW];

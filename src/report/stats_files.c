@@ -1,23 +1,18 @@
 /* The CSV files of --stats: one for each domain, and one with a row for each. */
 #include "base/array.h"
+#include "model/relay.h"
 #include "report/run_summary.h"
 #include "report/statistics_table.h"
 
 struct stats_files {
-    struct sink sink;
+    struct relay relay; /* to the statistics' sink */
     const struct destination *destination;
     struct statistics *statistics;
-    struct sink *gatherer;
 };
 
 static bool pass_batch(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
-    return sink_write(((struct stats_files *)sink)->gatherer, process, batch, err);
-}
-
-static bool pass_end(struct sink *sink, const struct process *process, struct error *err)
-{
-    return sink_end_process(((struct stats_files *)sink)->gatherer, process, err);
+    return sink_write(((struct stats_files *)sink)->relay.next, process, batch, err);
 }
 
 static bool write_file(const struct stats_files *files, const char *stem, const struct statistic_list *rows,
@@ -56,7 +51,7 @@ static bool write_files(struct sink *sink, struct error *err)
 static void close_files(struct sink *sink)
 {
     struct stats_files *files = (struct stats_files *)sink;
-    sink_close(files->gatherer);
+    sink_close(files->relay.next);
     statistics_close(files->statistics);
     free(files);
 }
@@ -65,12 +60,12 @@ struct sink *stats_files_open(const struct trace *trace, const struct destinatio
                               const struct write_options *options, struct error *err)
 {
     (void)err;
-    static const struct sink_ops ops = {NULL, pass_batch, pass_end, write_files, close_files};
+    static const struct sink_ops ops = {NULL, pass_batch, relay_end_process, write_files, close_files};
     struct statistics *statistics = statistics_open(
         &(struct statistics_options){.grouping.kernel_rename = options->kernel_rename, .borrows_names = true});
     struct stats_files *files = xmalloc(sizeof *files);
-    *files = (struct stats_files){{&ops, 0}, destination, statistics, statistics_sink(statistics, trace)};
-    return &files->sink;
+    *files = (struct stats_files){{{&ops, 0}, statistics_sink(statistics, trace)}, destination, statistics};
+    return &files->relay.sink;
 }
 
 void stats_files_supersede(struct destination *destination, const struct write_options *options)

@@ -52,6 +52,11 @@ static inline struct cell cell_text(const char *text, size_t length)
     return (struct cell){.type = CELL_TEXT, .text = text, .length = length};
 }
 
+static inline struct cell cell_of(const char *text)
+{
+    return cell_text(text, strlen(text));
+}
+
 struct table_writer;
 
 /* `out` and `columns` outlive the writer. Failed writes are reported when the caller closes `out`. */

@@ -193,8 +193,8 @@ static void put_rocpd_row(struct table_writer *writer, const struct statistic *r
     const char *hostname = row->process ? row->process->hostname : "";
     struct buffer spellings[3] = {0};
     struct cell cells[COUNT_OF(rocpd_columns)] = {cell_integer(row->process ? (int64_t)row->process->pid : 0),
-                                                  cell_text(hostname, strlen(hostname)),
-                                                  cell_text(row->name, strlen(row->name)),
+                                                  cell_of(hostname),
+                                                  cell_of(row->name),
                                                   cell_integer((int64_t)durations->count),
                                                   nanoseconds_cell(&spellings[0], durations->total),
                                                   cell_real(durations_mean(durations)),

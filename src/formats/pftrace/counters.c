@@ -1,9 +1,10 @@
 #include "formats/pftrace/counters.h"
 
+#include "model/held_memory.h"
+
 enum {
     COPY_MARGIN_NS = 1000, /* a copy is also sampled this long before and after */
     ZERO_MARGIN_NS = 5000, /* tracks start and end with a 0, this long before and after their family's events */
-    AGENT_BITS = 16,       /* of a value in `allocated`; the rest is the size */
 };
 
 struct counter_track {
@@ -118,7 +119,7 @@ static void change_allocated(struct counters *counters, const struct record *rec
 void counters_add_allocation(struct counters *counters, const struct allocation *allocation)
 {
     const struct record *record = &allocation->record;
-    bool takes = allocation->type == ALLOCATION_ALLOC || allocation->type == ALLOCATION_REALLOC;
+    bool takes = allocation_takes_memory(allocation);
     if (allocation->level == LEVEL_SCRATCH) {
         struct counter_track *track = use_track(counters, record, COUNTING_SCRATCH, allocation->agent, 0);
         put_value(counters, track, record->start_ns, takes ? (double)allocation->bytes : 0);
@@ -126,15 +127,13 @@ void counters_add_allocation(struct counters *counters, const struct allocation 
         return;
     }
 
-    /* A free names neither its agent nor its size. An address that is handed out again was freed unseen. */
     struct map *allocated = &counters->allocated[allocation->level];
-    uint64_t old = map_take(allocated, allocation->address);
-    if (old)
-        change_allocated(counters, record, (uint32_t)(old % (1U << AGENT_BITS)) - 1, -(old >> AGENT_BITS));
-    if (!takes || !allocation->address || allocation->agent >= (1U << AGENT_BITS) - 1)
-        return;
-    map_put(allocated, allocation->address, allocation->bytes << AGENT_BITS | (allocation->agent + 1));
-    change_allocated(counters, record, allocation->agent, allocation->bytes);
+    struct held_memory old = held_memory_release(allocated, allocation->address);
+    if (old.bytes)
+        change_allocated(counters, record, old.agent, -old.bytes);
+    struct held_memory taken = {allocation->bytes, allocation->agent};
+    if (takes && allocation->address && held_memory_add(allocated, allocation->address, taken))
+        change_allocated(counters, record, taken.agent, taken.bytes);
 }
 
 void counters_add_kernel(struct counters *counters, const struct kernel *kernel, const struct counter_sum *sums)

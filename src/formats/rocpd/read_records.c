@@ -128,9 +128,10 @@ static void add_extra(struct reading *reading, const char *name, const char *jso
 
 static void add_whole_object(struct reading *reading, const char *name, cell object)
 {
+    if (!reading_members(reading, object))
+        return;
     struct buffer json = {0};
-    if (reading_members(reading, object) &&
-        object_put_compact(&json, rows_text(reading->rows, object), cell_length(object)))
+    if (object_put_compact(&json, rows_text(reading->rows, object), cell_length(object)))
         add_extra(reading, name, json.data, json.length);
     buffer_free(&json);
 }

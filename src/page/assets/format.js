@@ -69,7 +69,7 @@ const PAINT_OF_COLLECTIVES = { hue: 340, spread: 16, saturation: 72, title: 'Col
 function paintOf({ name, domain }) {
   const { key, title } = results.domains[domain];
   if (key === 'OMPT' && /^omp_(sync_region|mutex)/.test(name)) return PAINT_OF_WAITS;
-  if (key === 'KERNEL_DISPATCH' && /^(void )?[nr]ccl/.test(name)) return PAINT_OF_COLLECTIVES;
+  if (key === 'KERNEL_DISPATCH' && /^(void )?(n|r|ms)ccl/.test(name)) return PAINT_OF_COLLECTIVES;
   return { ...(PAINTS[key] ?? PAINT_OF_CALLS), title };
 }
 
