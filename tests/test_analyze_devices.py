@@ -90,6 +90,12 @@ def test_a_fault_is_the_only_finding_and_goes_once_it_is_fixed(fault):
     assert analyze(play(fault, is_fixed=True))["findings"] == []
 
 
+@pytest.mark.parametrize("fault", (host_late, sync, launch_delay))
+def test_the_idle_table_has_a_findings_time_under_its_name(fault):
+    result = analyze(play(fault))
+    assert costs(result) == [(fault.__name__, result["idle"][0][f"{fault.__name__}_ns"])]
+
+
 def test_several_faults_are_ranked_by_cost_and_add_up_to_no_more_than_was_lost():
     result = analyze(play(copies, host_late, setup_calls))
     assert [kind for kind, _ in costs(result)] == ["host_late", "setup_calls", "copies"]
@@ -108,8 +114,43 @@ def test_a_gap_is_put_down_to_its_causes_however_many_calls_it_holds():
         gpu.work("think", US)
     gpu.launch("second", US)
     (idle,) = analyze(gpu.write())["idle"]
-    causes = {"setup_ns": 12 * MS, "other_rank_ns": 8 * MS, "host_late_ns": 4 * MS + gpu.CALL, "launch_ns": gpu.LATENCY}
-    assert {key: ns for key, ns in idle.items() if ns} == {"name": "GPU 0"} | causes
+    causes = {"setup_ns": 12 * MS, "other_rank_ns": 8 * MS, "host_late_ns": 4 * MS + gpu.CALL}
+    assert {key: ns for key, ns in idle.items() if ns} == {"name": "GPU 0", "launch_delay_ns": gpu.LATENCY} | causes
+
+
+def feed_in_turn(devices, seed):
+    """Stretches of tiny kernels, small copies and long kernels, with all that a host may do between them."""
+    chance, gpu = random.Random(seed), GpuProgram()
+    for _ in range(8):
+        kind, calls = chance.randrange(3), chance.sample(("cudaMalloc", "cudaMemcpy", "cudaEventSynchronize"), 1)
+        for number in range(12 * devices):
+            gpu.work(chance.choice("abc"), chance.randrange(1, 9) * US)
+            if chance.random() < 0.1:
+                gpu.call(*calls, chance.randrange(1, 200) * US)
+            if kind:
+                gpu.launch("add", (2 * US, 20 * US)[kind - 1], stream=100 * (number % devices))
+            else:
+                gpu.upload(8, US, stream=100 * (number % devices))
+    return gpu
+
+
+def test_each_of_many_devices_is_idle_for_the_same_reasons_as_if_it_were_alone():
+    gpu = feed_in_turn(6, seed=3)
+    events, together = gpu.events, analyze(gpu.write())
+    for device in range(6):
+        gpu.events = [event for event in events if event["args"].get("device", device) == device]
+        alone = analyze(gpu.write())
+        assert all(alone[table] == [together[table][device]] for table in ("idle", "launches"))
+
+
+def test_the_host_is_blamed_once_for_each_device_that_it_keeps_waiting():
+    gpu = GpuProgram()
+    for number in range(2000):
+        gpu.work("load", 72 * US)
+        gpu.work("decode", 24 * US)
+        gpu.launch("train", 20 * US, stream=100 * (number % 16))
+    (finding,) = analyze(gpu.write())["findings"]
+    assert "the host was in load (72%) and decode (24%)" in words_of(finding)
 
 
 def test_busy_time_and_overlap_are_those_of_a_count_by_the_microsecond():
@@ -168,6 +209,16 @@ def test_ranges_get_the_device_time_that_they_launched_and_not_what_ran_meanwhil
     assert device_times == {"step": 12 * MS, "backward": 7 * MS, "forward": 5 * MS}
     assert by_name(result["host"])["step"]["self_ns"] == MS
     assert result["launches"][0]["max_delay_ns"] == 3 * MS + gpu.LATENCY - gpu.CALL
+
+
+def test_ranges_get_their_device_time_at_any_depth():
+    gpu, depth = GpuProgram(), 400
+    for level in range(depth):
+        gpu.annotate(f"level {level}", gpu.now, (depth * 2 - level) * 10 * US)
+        gpu.now += US
+        gpu.launch("add", US)
+    launches = {row["name"]: row["launches"] for row in analyze(gpu.write())["ranges"]}
+    assert launches == {f"level {level}": depth - level for level in range(depth)}
 
 
 @pytest.mark.parametrize(("count", "tolerance"), ((200, 0), (3000, 0.008)))

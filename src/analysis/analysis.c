@@ -4,6 +4,7 @@
 #include "analysis/findings.h"
 #include "analysis/rounds.h"
 #include "base/files.h"
+#include "base/key_sort.h"
 #include "model/name_totals.h"
 #include "model/names.h"
 
@@ -246,36 +247,19 @@ static bool end_process(struct sink *sink, const struct process *process, struct
     return waits_end_process(&study->waits, process, err);
 }
 
-struct ranked {
-    uint64_t rank, index;
+struct ranking {
+    const struct trace *trace;
+    size_t offset; /* at which an item names its process */
 };
 
-static int compare_ranked(const void *left, const void *right)
+static uint64_t rank_of(const void *item, const void *context)
 {
-    const struct ranked *a = left, *b = right;
-    return a->rank != b->rank ? (a->rank < b->rank ? -1 : 1) : (a->index > b->index) - (a->index < b->index);
-}
-
-/* A stable sort of items that name their process at `offset`. */
-static void sort_by_rank(const struct trace *trace, void *items, size_t count, size_t size, size_t offset)
-{
-    struct ranked *order = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t *process = bytes_after(items, i * size + offset);
-        arrput(order, ((struct ranked){(uint64_t)trace_process(trace, *process)->rank, i}));
-    }
-    arrsort(order, compare_ranked);
-    struct buffer sorted = {0};
-    for_each_in (item, order)
-        buffer_put(&sorted, bytes_after(items, item->index * size), size);
-    if (sorted.length)
-        memcpy(items, sorted.data, sorted.length);
-    buffer_free(&sorted);
-    arrfree(order);
+    const struct ranking *ranking = context;
+    return (uint64_t)trace_process(ranking->trace, *(const uint32_t *)bytes_after(item, ranking->offset))->rank;
 }
 
 #define SORT_BY_RANK(trace, array) \
-    sort_by_rank(trace, array, arrlenu(array), sizeof *(array), offsetof(__typeof__(*(array)), process))
+    arrsort_by_key(array, rank_of, (&(struct ranking){trace, offsetof(__typeof__(*(array)), process)}))
 
 static bool finish(struct sink *sink, struct error *err)
 {

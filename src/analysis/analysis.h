@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "analysis/distribution.h"
+#include "analysis/profile_rows.h"
 #include "messages/matcher.h"
 
 /* Something to fix. Its text is not wrapped, and holds users' names, which are shortened but not escaped. */
@@ -23,34 +23,14 @@ struct finding {
     uint64_t start_ns, end_ns; /* the worst instance, to look at on a timeline; both 0 if there is none */
 };
 
-struct instance {
-    uint64_t start_ns, duration_ns;
-    uint32_t process;
-};
-
-enum { SLOWEST_KEPT = 3 };
-
-/* All the kernels, copies, calls or ranges that bear one name, over all processes. Instants have no row. */
-struct profile_row {
-    struct distribution distribution;
-    uint64_t self_ns; /* not inside another call or range of the same thread */
-    /* Of the work that was launched inside it, at any depth, whenever that ran. */
-    uint64_t device_ns, device_count;
-    struct instance slowest[SLOWEST_KEPT]; /* slowest first; fewer if there were fewer */
-    string_id name;
-    uint32_t site; /* OpenMP's rows also go by their site */
-    enum domain domain;
-    category_id category;
-};
-
 /*    identifier  key           for people */
-#define IDLE_CAUSES(C)                   \
-    C(HOST, "host_late_ns", "Host late") \
-    C(SYNC, "sync_ns", "Sync")           \
-    C(COPY, "copy_ns", "Copy")           \
-    C(RANK, "other_rank_ns", "Rank")     \
-    C(SETUP, "setup_ns", "Set-up")       \
-    C(LAUNCH, "launch_ns", "Launch")     \
+#define IDLE_CAUSES(C)                           \
+    C(HOST, "host_late_ns", "Host late")         \
+    C(SYNC, "sync_ns", "Sync")                   \
+    C(COPY, "copy_ns", "Copy")                   \
+    C(RANK, "other_rank_ns", "Rank")             \
+    C(SETUP, "setup_ns", "Set-up")               \
+    C(LAUNCH, "launch_delay_ns", "Launch delay") \
     C(UNKNOWN, "unknown_ns", "Unknown")
 
 #define IDLE_IDENTIFIER(identifier, key, heading) IDLE_##identifier,
@@ -121,7 +101,7 @@ struct analysis {
     uint64_t run_ns; /* the longest process, from its first event to its last: what costs are compared with */
 
     struct finding *findings;       /* costliest first */
-    struct profile_row *profile;    /* by total time, largest first */
+    struct profile_row *profile;    /* in no order: see profile_rows_choose() */
     struct device_usage *devices;   /* by rank */
     struct copy_class *copies;      /* by name and size */
     struct rank_usage *ranks;       /* by rank */

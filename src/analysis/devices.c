@@ -95,23 +95,12 @@ static void cover(struct device *device, const struct step *work)
     }
 }
 
-static uint64_t first_idle_ns(const struct devices *devices)
-{
-    uint64_t first_ns = UINT64_MAX;
-    for (size_t i = devices->first_of_process; i < arrlenu(devices->all); i++)
-        if (has_worked(&devices->all[i]))
-            first_ns = MIN(first_ns, devices->all[i].usage.last_ns);
-    return first_ns;
-}
-
 uint32_t devices_add_work(struct devices *devices, struct threads *threads, const struct process *process,
                           const struct step *work)
 {
     struct device *device = find_device(devices, process, work->agent);
     struct device_usage *usage = &device->usage;
-    struct launcher launcher = threads_credit(threads, work);
-    if (!role_is_call(threads->profile->states[launcher.row].role))
-        launcher = (struct launcher){.thread = work->thread};
+    struct launcher launcher = credits_add(&threads->credits, work);
     if (!has_worked(device))
         usage->first_ns = usage->last_ns = device->now_ns = work->start_ns;
 
@@ -125,7 +114,7 @@ uint32_t devices_add_work(struct devices *devices, struct threads *threads, cons
     ++*(is_kernel ? &usage->kernel_count : &usage->copy_count);
     if (is_kernel && launcher.row)
         distribution_add(&usage->launch_delay, work->start_ns - MIN(work->start_ns, launcher.end_ns));
-    threads->idle_since_ns = first_idle_ns(devices);
+    threads_note_work(threads, work->agent, usage->last_ns);
     return (uint32_t)(device - devices->all);
 }
 
@@ -149,6 +138,7 @@ void devices_add_allocation(struct devices *devices, const struct process *proce
 void devices_end_process(struct devices *devices, struct rank_usage *rank)
 {
     uint64_t communicating = 0, communication_ns = 0, hidden_ns = 0;
+    gaps_settle(devices);
     for (; devices->first_of_process < arrlenu(devices->all); devices->first_of_process++) {
         struct device *device = &devices->all[devices->first_of_process];
         make_up_accounts(devices, device, device->usage.last_ns);
@@ -201,6 +191,7 @@ void devices_finish(struct devices *devices, struct analysis *analysis)
 
 void devices_free(struct devices *devices)
 {
+    gaps_settle(devices);
     for_each_in (device, devices->all) {
         free(device->usage.name);
         distribution_free(&device->usage.launch_delay);

@@ -57,6 +57,7 @@ struct devices {
     size_t first_of_process;
     struct map allocations; /* from a live address to its size and agent */
     struct ledger ledgers[LOSS_KIND_COUNT];
+    struct history_sums *sums; /* array, by thread of the current process: blame that the ledgers still lack */
     struct copy_class *copies; /* array */
     struct map copy_classes;
 };
@@ -83,15 +84,23 @@ void devices_finish(struct devices *devices, struct analysis *analysis);
 
 void devices_free(struct devices *devices);
 
+/* In place of a row or range whose share is entered at another time. */
+#define BLAMED_ELSEWHERE NO_INDEX
+
+static inline void ledger_blame(struct ledger *ledger, struct activity blamed, uint64_t ns)
+{
+    if (blamed.site)
+        map_add(&ledger->by_call_site, map_key_pair(blamed.site, blamed.row), ns);
+    else if (blamed.row != BLAMED_ELSEWHERE)
+        *arrslot(ledger->by_row, blamed.row) += ns;
+    if (blamed.range != BLAMED_ELSEWHERE)
+        *arrslot(ledger->by_range, blamed.range) += ns;
+}
+
 static inline void devices_lose(struct devices *devices, struct device *device, enum loss_kind kind,
                                 struct activity blamed, uint64_t ns)
 {
-    struct ledger *ledger = &devices->ledgers[kind];
     device->loss_ns[kind] += ns;
-    ledger->total_ns += ns;
-    if (blamed.site)
-        map_add(&ledger->by_call_site, map_key_pair(blamed.site, blamed.row), ns);
-    else
-        *arrslot(ledger->by_row, blamed.row) += ns;
-    *arrslot(ledger->by_range, blamed.range) += ns;
+    devices->ledgers[kind].total_ns += ns;
+    ledger_blame(&devices->ledgers[kind], blamed, ns);
 }

@@ -102,14 +102,30 @@ void distribution_free(struct distribution *distribution)
     *distribution = (struct distribution){0};
 }
 
-static int compare_times(const void *left, const void *right)
+/* Hoare's selection. */
+static uint64_t select_time(uint64_t *times, size_t count, size_t place)
 {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1, wanted = (ptrdiff_t)place; low < high;) {
+        uint64_t pivot = times[wanted];
+        ptrdiff_t up = low, down = high;
+        while (up <= down) {
+            while (times[up] < pivot)
+                up++;
+            while (times[down] > pivot)
+                down--;
+            if (up <= down) {
+                uint64_t moved = times[up];
+                times[up++] = times[down];
+                times[down--] = moved;
+            }
+        }
+        low = down < wanted ? up : low;
+        high = wanted < up ? down : high;
+    }
+    return times[place];
 }
 
 uint64_t median_of_times(uint64_t *times)
 {
-    arrsort(times, compare_times);
-    return arrlenu(times) ? times[(arrlenu(times) - 1) / 2] : 0;
+    return arrlenu(times) ? select_time(times, arrlenu(times), (arrlenu(times) - 1) / 2) : 0;
 }

@@ -46,5 +46,5 @@ struct histogram_bar *distribution_histogram(const struct distribution *distribu
 
 void distribution_free(struct distribution *distribution);
 
-/* Sorts the array. The lower of two middles; 0 if it is empty. */
+/* Reorders the array. The lower of two middles; 0 if it is empty. */
 uint64_t median_of_times(uint64_t *times);

@@ -17,42 +17,29 @@ static uint32_t family_of(enum domain domain, category_id category)
     return domain == DOMAIN_OTHER ? (uint32_t)DOMAIN_COUNT + category : domain;
 }
 
-static uint32_t find_row(struct profile *profile, const struct record *record)
+uint32_t profile_add(struct profile *profile, const struct process *process, const struct record *record)
 {
     enum domain domain = trace_domain(profile->trace, record);
     uint32_t site = domain == DOMAIN_OMPT ? record->site : 0;
     struct name_map *map = site ? &profile->by_site : &profile->by_name;
     uint32_t qualifier = site ? site : family_of(domain, record->category);
     uint32_t row = name_map_get(map, record->name, qualifier);
-    if (row)
+    uint64_t ns = record->end_ns - record->start_ns;
+    if (row) {
+        profile_row_add(&profile->rows[row], (struct instance){record->start_ns, ns, process->index});
         return row;
+    }
     row = (uint32_t)arrlenu(profile->rows);
-    arrput(profile->rows,
-           ((struct profile_row){.name = record->name, .site = site, .domain = domain, .category = record->category}));
+    arrput(profile->rows, ((struct profile_row){.first_start_ns = record->start_ns,
+                                                .first_duration_ns = ns,
+                                                .first_process = process->index,
+                                                .name = record->name,
+                                                .site = site,
+                                                .category = record->category,
+                                                .domain = (uint8_t)domain}));
     arrput(profile->states, ((struct row_state){.role = role_of(profile->trace, record)}));
     name_map_add(map, record->name, qualifier, row);
     return row;
-}
-
-/* Of equals the earliest is kept, so that the result does not depend on the order of the records. */
-static bool is_slower(struct instance a, struct instance b)
-{
-    return a.duration_ns != b.duration_ns ? a.duration_ns > b.duration_ns : a.start_ns < b.start_ns;
-}
-
-uint32_t profile_add(struct profile *profile, const struct process *process, const struct record *record)
-{
-    uint32_t index = find_row(profile, record);
-    struct profile_row *row = &profile->rows[index];
-    struct instance instance = {record->start_ns, record->end_ns - record->start_ns, process->index};
-    size_t place = MIN(row->distribution.durations.count, SLOWEST_KEPT);
-    for (; place > 0 && is_slower(instance, row->slowest[place - 1]); place--)
-        if (place < SLOWEST_KEPT)
-            row->slowest[place] = row->slowest[place - 1];
-    if (place < SLOWEST_KEPT)
-        row->slowest[place] = instance;
-    distribution_add(&row->distribution, instance.duration_ns);
-    return index;
 }
 
 uint32_t profile_find_range(const struct profile *profile, string_id name)
@@ -68,7 +55,9 @@ void profile_end_process(struct profile *profile, const struct process *process)
         uint32_t row = profile->spent_in[i];
         struct row_state *state = &profile->states[row];
         profile->rows[row].self_ns += state->self_ns;
-        if (row && state->role != ROLE_MPI_CALL && state->role != ROLE_COLLECTIVE && state->role != ROLE_BARRIER)
+        bool is_own =
+            row && state->role != ROLE_MPI_CALL && state->role != ROLE_COLLECTIVE && state->role != ROLE_BARRIER;
+        if (is_own && (arrlenu(longest) < PASTIMES_KEPT || heap_has_up_to(longest, state->self_ns)))
             heap_push(&longest, state->self_ns, row);
         if (arrlenu(longest) > PASTIMES_KEPT)
             heap_pop(longest);
@@ -80,28 +69,12 @@ void profile_end_process(struct profile *profile, const struct process *process)
     arrclear(profile->spent_in);
 }
 
-static int compare_totals(const void *left, const void *right)
-{
-    const struct profile_row *a = left, *b = right;
-    if (a->distribution.durations.total != b->distribution.durations.total)
-        return a->distribution.durations.total > b->distribution.durations.total ? -1 : 1;
-    return (a->slowest->start_ns > b->slowest->start_ns) - (a->slowest->start_ns < b->slowest->start_ns);
-}
-
 struct profile_row *profile_finish(struct profile *profile)
 {
     struct profile_row *rows = profile->rows;
     profile->rows = NULL;
     arrdelswap(rows, NO_ROW);
-    arrsort(rows, compare_totals);
     return rows;
-}
-
-void profile_rows_free(struct profile_row *rows)
-{
-    for (size_t i = 0; i < arrlenu(rows); i++)
-        distribution_free(&rows[i].distribution);
-    arrfree(rows);
 }
 
 void profile_free(struct profile *profile)

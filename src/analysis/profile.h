@@ -9,8 +9,8 @@
 enum { NO_ROW = 0 };
 
 struct row_state {
-    uint64_t self_ns;     /* in the current process */
-    uint64_t last_credit; /* the number of the device work that it was last credited with */
+    uint64_t self_ns;    /* in the current process */
+    uint32_t path_count; /* how many threads' latest device work was launched inside it */
     enum role role;
 };
 
@@ -46,8 +46,7 @@ static inline void profile_add_self(struct profile *profile, uint32_t row, uint6
 
 void profile_end_process(struct profile *profile, const struct process *process);
 
-/* Hands over the rows, in their final order. */
+/* Hands over the rows. */
 struct profile_row *profile_finish(struct profile *profile);
 
 void profile_free(struct profile *profile);
-void profile_rows_free(struct profile_row *rows);

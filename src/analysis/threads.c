@@ -2,15 +2,12 @@
 
 #include <xxhash.h>
 
-enum { SHORTEST_HISTORY = 2048, DEEPEST_CREDIT = 256 };
+enum { SHORTEST_HISTORY = 2048 };
 
 void threads_begin(struct threads *threads, struct profile *profile, bool feeds_devices)
 {
-    *threads = (struct threads){.profile = profile,
-                                .feeds_devices = feeds_devices,
-                                .idle_since_ns = UINT64_MAX,
-                                .launchers.item_size = sizeof(struct launcher),
-                                .credit_count = threads->credit_count};
+    *threads = (struct threads){.profile = profile, .feeds_devices = feeds_devices};
+    credits_begin(&threads->credits, profile);
 }
 
 /* Sums up stretches 1 to `count` by activity, which is all that a gap that spans them asks. Returns how many remain. */
@@ -36,8 +33,11 @@ static size_t merge_stretches(struct stretch *history, size_t count)
 }
 
 /* The first stretch only tells where the second starts. */
-static void shorten_history(struct thread_track *track, uint64_t needed_from_ns)
+static void shorten_history(const struct threads *threads, struct thread_track *track)
 {
+    uint64_t needed_from_ns = UINT64_MAX;
+    for_each_in (until_ns, threads->worked_until_ns)
+        needed_from_ns = MIN(needed_from_ns, *until_ns);
     size_t stale = 0;
     while (stale + 2 < arrlenu(track->history) && track->history[stale + 1].end_ns < needed_from_ns)
         stale++;
@@ -48,6 +48,7 @@ static void shorten_history(struct thread_track *track, uint64_t needed_from_ns)
         arrdeln(track->history, kept + 2, count - kept);
     }
     track->history_limit = MAX(SHORTEST_HISTORY, 2 * arrlenu(track->history));
+    track->shortenings++;
 }
 
 static inline void remember(const struct threads *threads, struct thread_track *track, struct stretch stretch)
@@ -59,7 +60,7 @@ static inline void remember(const struct threads *threads, struct thread_track *
     }
     arrput(track->history, stretch);
     if (arrlenu(track->history) >= track->history_limit)
-        shorten_history(track, threads->idle_since_ns);
+        shorten_history(threads, track);
 }
 
 static inline void spend(struct threads *threads, struct thread_track *track, const struct frame *frame,
@@ -101,14 +102,6 @@ struct thread_track *threads_advance(struct threads *threads, uint32_t thread, u
     return track;
 }
 
-/* Of calls that share an id, such as a runtime's and its driver's, the outermost counts. */
-static void note_launcher(struct threads *threads, const struct step *step, uint64_t outer_id)
-{
-    struct launcher *launcher = paged_table_at(&threads->launchers, step->id);
-    if (!launcher->row)
-        *launcher = (struct launcher){step->end_ns, outer_id, step->thread, step->row};
-}
-
 const struct frame *threads_enter(struct threads *threads, const struct step *step)
 {
     struct thread_track *track = threads_advance(threads, step->thread, step->start_ns);
@@ -121,13 +114,18 @@ const struct frame *threads_enter(struct threads *threads, const struct step *st
         stbds_header(track->frames)->length--;
     track->is_traced = true;
     if (threads->feeds_devices && step->id)
-        note_launcher(threads, step, frame.range_id);
+        credits_note_launcher(&threads->credits, step->id,
+                              (struct launcher){step->end_ns,
+                                                frame.range_id,
+                                                {step->role == ROLE_RANGE ? frame.range_count : step->thread},
+                                                step->row});
     frame.end_ns = step->end_ns;
     frame.row = step->row;
     if (step->role == ROLE_REGION)
         frame.region = step->row;
     if (step->role == ROLE_RANGE) {
         frame.range_id = step->id;
+        frame.range_count = step->id ? frame.range_count + 1 : 0;
         frame.activity.range = step->row;
     }
     if (!role_is_call(frame.activity.role)) {
@@ -137,37 +135,6 @@ const struct frame *threads_enter(struct threads *threads, const struct step *st
     }
     arrput(track->frames, frame);
     return &arrlast(track->frames);
-}
-
-static struct launcher find_launcher(struct threads *threads, uint64_t id)
-{
-    const struct launcher *found = id ? paged_table_find(&threads->launchers, id) : NULL;
-    return found ? *found : (struct launcher){0};
-}
-
-/* A range that is open twice, as in a recursion, is credited once. */
-static void credit_row(struct threads *threads, uint32_t row, const struct step *work)
-{
-    struct profile *profile = threads->profile;
-    if (profile->states[row].role != ROLE_RANGE || profile->states[row].last_credit == threads->credit_count)
-        return;
-    profile->states[row].last_credit = threads->credit_count;
-    profile->rows[row].device_ns += work->end_ns - work->start_ns;
-    profile->rows[row].device_count++;
-}
-
-struct launcher threads_credit(struct threads *threads, const struct step *work)
-{
-    threads->credit_count++;
-    struct launcher launcher = find_launcher(threads, work->id);
-    struct launcher link = launcher.row ? launcher : find_launcher(threads, work->parent_id);
-    if (!link.row && work->range_name)
-        credit_row(threads, profile_find_range(threads->profile, work->range_name), work);
-    for (unsigned depth = 0; link.row && depth < DEEPEST_CREDIT; depth++) {
-        credit_row(threads, link.row, work);
-        link = find_launcher(threads, link.outer_id);
-    }
-    return launcher;
 }
 
 bool threads_end(struct threads *threads, struct rank_usage *usage, struct error *err)
@@ -182,7 +149,6 @@ bool threads_end(struct threads *threads, struct rank_usage *usage, struct error
         arrfree(track->history);
     }
     arrfree(threads->tracks);
-    bool ok = paged_table_close(&threads->launchers, err);
-    threads->launchers = (struct paged_table){0};
-    return ok;
+    arrfree(threads->worked_until_ns);
+    return credits_end(&threads->credits, err);
 }

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/files.h"
+#include "base/key_sort.h"
 
 #include <math.h>
 
@@ -42,8 +43,7 @@ static void count_message(struct waits *waits, const struct process *process, co
 {
     if (!message_is_sent(message) || message->world_peer == NO_RANK || process->rank == NO_RANK)
         return;
-    uint64_t key = map_key_pair((uint32_t)process->rank, (uint32_t)message->world_peer);
-    uint64_t number = map_get(&waits->message_cells, key);
+    uint64_t key = (uint32_t)message->world_peer, number = map_get(&waits->message_cells, key);
     if (!number) {
         arrput(waits->messages, ((struct message_total){.sender = process->rank, .receiver = message->world_peer}));
         map_put(&waits->message_cells, key, number = arrlenu(waits->messages));
@@ -71,6 +71,7 @@ bool waits_flush(struct waits *waits, const struct process *process, struct erro
 
 bool waits_end_process(struct waits *waits, const struct process *process, struct error *err)
 {
+    map_free(&waits->message_cells);
     requests_give_up(&waits->requests);
     return waits_flush(waits, process, err) && sink_end_process(waits->matcher, process, err);
 }
@@ -241,12 +242,28 @@ void waits_init(struct waits *waits, const struct trace *trace, struct match_cou
         matcher_open((struct match_listener){waits, take_message, take_collective, counts}, folder_for_scratch());
 }
 
-static int compare_cells(const void *left, const void *right)
+static uint64_t place_of_cell(const void *item, const void *context)
 {
-    const struct message_total *a = left, *b = right;
-    if (a->sender != b->sender)
-        return a->sender < b->sender ? -1 : 1;
-    return (a->receiver > b->receiver) - (a->receiver < b->receiver);
+    (void)context;
+    const struct message_total *cell = item;
+    return map_key_pair((uint32_t)cell->sender, (uint32_t)cell->receiver);
+}
+
+/* Several processes may have one rank, as when the inputs are of several jobs. */
+static void order_cells(struct message_total *cells)
+{
+    arrsort_by_key(cells, place_of_cell, NULL);
+    size_t kept = 0;
+    for_each_in (cell, cells) {
+        if (kept && place_of_cell(cell, NULL) == place_of_cell(&cells[kept - 1], NULL)) {
+            cells[kept - 1].count += cell->count;
+            cells[kept - 1].bytes += cell->bytes;
+        } else {
+            cells[kept++] = *cell;
+        }
+    }
+    if (cells)
+        stbds_header(cells)->length = kept;
 }
 
 bool waits_finish(struct waits *waits, struct analysis *analysis, struct error *err)
@@ -261,7 +278,7 @@ bool waits_finish(struct waits *waits, struct analysis *analysis, struct error *
     for_each_in (blame, waits->blames)
         if (blame->usage.exposed_ns || blame->usage.hidden_ns || blame->usage.caused_ns)
             arrput(analysis->ranks, blame->usage);
-    arrsort(waits->messages, compare_cells);
+    order_cells(waits->messages);
     analysis->messages = waits->messages;
     waits->messages = NULL;
     return true;

@@ -42,7 +42,7 @@ struct waits {
     bool failed;
     struct error failure;
     struct message_total *messages; /* array */
-    struct map message_cells;
+    struct map message_cells;       /* of the current process, by receiver: an index plus one */
 };
 
 /* `waits` must stay in place. */

@@ -54,3 +54,25 @@ void sort_by_key(struct heap_item *items)
     else if (!is_sorted)
         sort_by_bits(items, count, varying);
 }
+
+/* In place, one cycle of the new order after another. */
+void sort_items_by_key(void *items, size_t count, size_t size, key_finder *key_of, const void *context)
+{
+    char *bytes = items, *held = xmalloc(size);
+    struct heap_item *order = NULL;
+    arrsetlen(order, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct heap_item){key_of(bytes + i * size, context), i};
+    sort_by_key(order);
+    for (size_t first = 0; first < count; first++) {
+        if (order[first].value == first)
+            continue;
+        memcpy(held, bytes + first * size, size);
+        for (size_t place = first, source; (source = order[place].value) != place; place = source) {
+            memcpy(bytes + place * size, source == first ? held : bytes + source * size, size);
+            order[place].value = place;
+        }
+    }
+    arrfree(order);
+    free(held);
+}

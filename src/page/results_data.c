@@ -100,11 +100,12 @@ static void put_histogram(struct page_data *data, const struct distribution *dis
 static void put_slowest(struct page_data *data, const struct analysis *analysis, const struct profile_row *row)
 {
     data_open(data, "\"slowest\":[");
-    for (size_t i = 0; i < MIN(row->distribution.durations.count, SLOWEST_KEPT); i++) {
+    for (size_t i = 0; i < MIN(profile_row_distribution(row).durations.count, SLOWEST_KEPT); i++) {
+        struct instance instance = profile_row_slowest(row, i);
         data_open(data, "[");
-        data_put_number(data, NULL, row->slowest[i].start_ns - analysis->first_ns);
-        data_put_number(data, NULL, row->slowest[i].duration_ns);
-        analysis_put_process(&data->scratch, trace_process(analysis->trace, row->slowest[i].process));
+        data_put_number(data, NULL, instance.start_ns - analysis->first_ns);
+        data_put_number(data, NULL, instance.duration_ns);
+        analysis_put_process(&data->scratch, trace_process(analysis->trace, instance.process));
         data_put_scratch(data, NULL);
         data_close(data, ']');
     }
@@ -113,32 +114,52 @@ static void put_slowest(struct page_data *data, const struct analysis *analysis,
 
 static void put_profile_row(struct page_data *data, const struct analysis *analysis, const struct profile_row *row)
 {
-    const struct durations *durations = &row->distribution.durations;
+    struct distribution distribution = profile_row_distribution(row);
+    const struct durations *durations = &distribution.durations;
     data_open(data, "{");
     analysis_put_name(&data->scratch, analysis->trace, row->name, row->site);
     data_put_scratch(data, "name");
     data_put_number(data, "domain", row->domain);
     data_put_number(data, "count", durations->count);
-    data_put_number(data, "total", (uint64_t)MIN(durations->total, UINT64_MAX));
+    data_put_number(data, "total", profile_row_total_ns(row));
     if (!domain_is_of_device(row->domain))
         data_put_number(data, "self", row->self_ns);
     data_put_number(data, "min", durations->min);
-    data_put_number(data, "median", distribution_percentile(&row->distribution, 50));
-    data_put_number(data, "p99", distribution_percentile(&row->distribution, 99));
+    data_put_number(data, "median", distribution_percentile(&distribution, 50));
+    data_put_number(data, "p99", distribution_percentile(&distribution, 99));
     data_put_number(data, "max", durations->max);
-    put_histogram(data, &row->distribution);
+    put_histogram(data, &distribution);
     put_slowest(data, analysis, row);
     data_close(data, '}');
+}
+
+static bool weigh_in_domain(const struct profile_row *row, const void *domain, uint64_t *weight)
+{
+    *weight = profile_row_total_ns(row);
+    return row->domain == *(const enum domain *)domain;
 }
 
 /* Each domain has a limit of its own, so that a million ranges do not crowd out the kernels. */
 static void put_profile(struct page_data *data, const struct analysis *analysis, size_t row_limit)
 {
     size_t counts[DOMAIN_COUNT] = {0};
-    data_open(data, "\"profile\":[");
     for_each_in (row, analysis->profile)
-        if (counts[row->domain]++ < row_limit && !data_is_over_budget(data))
-            put_profile_row(data, analysis, row);
+        counts[row->domain]++;
+    struct heap_item *shown = NULL;
+    for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++) {
+        if (!counts[domain])
+            continue;
+        struct heap_item *chosen =
+            profile_rows_choose(analysis->profile, weigh_in_domain, &domain, row_limit, &counts[domain]);
+        for_each_in (item, chosen)
+            arrput(shown, *item);
+        arrfree(chosen);
+    }
+    profile_rows_order_by_total(analysis->profile, shown);
+    data_open(data, "\"profile\":[");
+    for (size_t i = 0; i < arrlenu(shown) && !data_is_over_budget(data); i++)
+        put_profile_row(data, analysis, &analysis->profile[shown[i].value]);
+    arrfree(shown);
     data_close(data, ']');
     data_open(data, "\"domains\":[");
     for (enum domain domain = 0; domain < DOMAIN_COUNT; domain++)

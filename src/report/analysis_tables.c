@@ -1,19 +1,34 @@
 #include "report/analysis_tables.h"
 
 #include "base/amount.h"
-#include "base/heap.h"
+#include "base/key_sort.h"
 #include "model/names.h"
+
+enum { LOOK_AHEAD = 6 };
 
 struct builder {
     const struct analysis *analysis;
     struct result_table *table;
     size_t row_limit;
     struct buffer text;
+    struct table_writer *writer; /* takes each row, which the table then forgets; may be NULL */
 };
+
+static void pass_row_on(struct builder *builder)
+{
+    struct result_table *table = builder->table;
+    if (!builder->writer || !arrlenu(table->cells))
+        return;
+    table_writer_row(builder->writer, table->cells);
+    arrclear(table->cells);
+    while (arrlenu(table->texts))
+        free(arrpop(table->texts));
+}
 
 /* Whether the table has room for the row, whose cells then follow. */
 static bool begin_row(struct builder *builder)
 {
+    pass_row_on(builder);
     bool has_room = builder->table->row_count < builder->row_limit;
     ++*(has_room ? &builder->table->row_count : &builder->table->omitted_count);
     return has_room;
@@ -83,26 +98,15 @@ static uint64_t since_start_ns(const struct builder *builder, uint64_t time_ns)
     return time_ns - builder->analysis->first_ns;
 }
 
-static uint64_t total_ns(const struct profile_row *row)
-{
-    return (uint64_t)MIN(row->distribution.durations.total, UINT64_MAX);
-}
-
-static int compare_chosen(const void *left, const void *right)
-{
-    const struct heap_item *a = left, *b = right;
-    return a->key != b->key ? (a->key > b->key ? -1 : 1) : (a->value > b->value) - (a->value < b->value);
-}
-
 /* An array's indices, as values: in their order if the table has room for all, else by a uint64_t member, largest
  * first. */
 static struct heap_item *order_items(const struct builder *builder, const void *first_key, size_t count, size_t size)
 {
     struct heap_item *order = NULL;
     for (size_t i = 0; i < count; i++)
-        arrput(order, ((struct heap_item){*(const uint64_t *)bytes_after(first_key, i * size), i}));
+        arrput(order, ((struct heap_item){~*(const uint64_t *)bytes_after(first_key, i * size), i}));
     if (count > builder->row_limit)
-        arrsort(order, compare_chosen);
+        sort_by_key(order);
     return order;
 }
 
@@ -286,38 +290,44 @@ static const struct result_column range_columns[] = {
     NUMBER("launches", "Launches", COUNT),
 };
 
-/* Those rows whose key is not 0, largest first, but no more than the table has room for: keys and indices. */
-static struct heap_item *choose_rows(struct builder *builder, uint64_t (*key_of)(const struct profile_row *))
+static struct heap_item *choose_rows(struct builder *builder, row_scale *weigh)
 {
-    const struct profile_row *rows = builder->analysis->profile;
-    struct heap_item *chosen = NULL;
-    for (size_t i = 0; i < arrlenu(rows); i++) {
-        uint64_t key = key_of(&rows[i]);
-        bool is_full = arrlenu(chosen) == builder->row_limit;
-        builder->table->omitted_count += key && is_full;
-        if (!key || (is_full && !heap_has_up_to(chosen, key - 1)))
-            continue;
-        if (is_full)
-            heap_pop(chosen);
-        heap_push(&chosen, key, i);
-    }
-    arrsort(chosen, compare_chosen);
+    size_t eligible;
+    struct heap_item *chosen =
+        profile_rows_choose(builder->analysis->profile, weigh, NULL, builder->row_limit, &eligible);
+    builder->table->omitted_count += eligible - arrlenu(chosen);
     return chosen;
 }
 
-static uint64_t device_key(const struct profile_row *row)
+/* Sorting has scattered the rows, and the way from each to its text has three steps. */
+static const struct profile_row *chosen_row(const struct builder *builder, const struct heap_item *chosen, size_t index)
 {
-    return row->device_count ? row->device_ns + 1 : 0;
+    const struct profile_row *rows = builder->analysis->profile;
+    const struct trace *trace = builder->analysis->trace;
+    if (index + 3 * LOOK_AHEAD < arrlenu(chosen)) {
+        __builtin_prefetch(&rows[chosen[index + 3 * LOOK_AHEAD].value]);
+        __builtin_prefetch(&rows[chosen[index + 3 * LOOK_AHEAD].value].name);
+        __builtin_prefetch(trace_string(trace, rows[chosen[index + 2 * LOOK_AHEAD].value].name));
+        __builtin_prefetch(trace_text(trace, rows[chosen[index + LOOK_AHEAD].value].name));
+    }
+    return &rows[chosen[index].value];
+}
+
+static bool weigh_by_device_time(const struct profile_row *row, const void *context, uint64_t *weight)
+{
+    (void)context;
+    *weight = row->device_ns;
+    return row->device_count;
 }
 
 static void fill_ranges(struct builder *builder)
 {
-    struct heap_item *chosen = choose_rows(builder, device_key);
+    struct heap_item *chosen = choose_rows(builder, weigh_by_device_time);
     for (size_t i = 0; i < arrlenu(chosen) && begin_row(builder); i++) {
-        const struct profile_row *row = &builder->analysis->profile[chosen[i].value];
+        const struct profile_row *row = chosen_row(builder, chosen, i);
         add_name(builder, row->name, row->site);
-        add_number(builder, row->distribution.durations.count);
-        add_number(builder, total_ns(row));
+        add_number(builder, profile_row_distribution(row).durations.count);
+        add_number(builder, profile_row_total_ns(row));
         add_number(builder, row->device_ns);
         add_number(builder, row->device_count);
     }
@@ -336,42 +346,47 @@ static const struct result_column profile_columns[] = {
     NUMBER("min_ns", NULL, DURATION),
 };
 
-static void fill_profile(struct builder *builder, uint64_t (*key_of)(const struct profile_row *))
+static void fill_profile(struct builder *builder, row_scale *weigh)
 {
-    struct heap_item *chosen = choose_rows(builder, key_of);
+    struct heap_item *chosen = choose_rows(builder, weigh);
     for (size_t i = 0; i < arrlenu(chosen) && begin_row(builder); i++) {
-        const struct profile_row *row = &builder->analysis->profile[chosen[i].value];
+        const struct profile_row *row = chosen_row(builder, chosen, i);
+        struct distribution distribution = profile_row_distribution(row);
         add_name(builder, row->name, row->site);
         add_text(builder, trace_category(builder->analysis->trace, row->category)->name);
-        add_number(builder, row->distribution.durations.count);
-        add_number(builder, total_ns(row));
+        add_number(builder, distribution.durations.count);
+        add_number(builder, profile_row_total_ns(row));
         add_number_if(builder, !domain_is_of_device(row->domain), row->self_ns);
-        add_number(builder, distribution_percentile(&row->distribution, 50));
-        add_number(builder, distribution_percentile(&row->distribution, 99));
-        add_number(builder, row->distribution.durations.max);
-        add_number(builder, row->distribution.durations.min);
+        add_number(builder, distribution_percentile(&distribution, 50));
+        add_number(builder, distribution_percentile(&distribution, 99));
+        add_number(builder, distribution.durations.max);
+        add_number(builder, distribution.durations.min);
     }
     arrfree(chosen);
 }
 
-static uint64_t kernel_key(const struct profile_row *row)
+static bool weigh_kernel(const struct profile_row *row, const void *context, uint64_t *weight)
 {
-    return row->domain == DOMAIN_KERNEL ? row->self_ns + 1 : 0;
+    (void)context;
+    *weight = row->self_ns;
+    return row->domain == DOMAIN_KERNEL;
 }
 
 static void fill_kernels(struct builder *builder)
 {
-    fill_profile(builder, kernel_key);
+    fill_profile(builder, weigh_kernel);
 }
 
-static uint64_t host_key(const struct profile_row *row)
+static bool weigh_host_row(const struct profile_row *row, const void *context, uint64_t *weight)
 {
-    return domain_is_of_device(row->domain) ? 0 : row->self_ns + 1;
+    (void)context;
+    *weight = row->self_ns;
+    return !domain_is_of_device(row->domain);
 }
 
 static void fill_host(struct builder *builder)
 {
-    fill_profile(builder, host_key);
+    fill_profile(builder, weigh_host_row);
 }
 
 static const struct result_column slowest_columns[] = {
@@ -383,21 +398,26 @@ static const struct result_column slowest_columns[] = {
 };
 
 /* By how much its slowest instance exceeds its median, if that is by half or more. */
-static uint64_t excess_key(const struct profile_row *row)
+static bool weigh_by_excess(const struct profile_row *row, const void *context, uint64_t *weight)
 {
-    uint64_t median_ns = distribution_percentile(&row->distribution, 50);
-    uint64_t excess_ns = row->distribution.durations.max - median_ns;
-    return row->distribution.durations.count > 2 && excess_ns >= median_ns / 2 ? excess_ns : 0;
+    (void)context;
+    if (!row->instances)
+        return false;
+    const struct distribution *distribution = &row->instances->distribution;
+    uint64_t median_ns = distribution_percentile(distribution, 50);
+    *weight = distribution->durations.max - median_ns;
+    return distribution->durations.count > 2 && *weight >= MAX(median_ns / 2, 1);
 }
 
 static void fill_slowest(struct builder *builder)
 {
-    struct heap_item *chosen = choose_rows(builder, excess_key);
+    struct heap_item *chosen = choose_rows(builder, weigh_by_excess);
     for_each_in (item, chosen) {
         const struct profile_row *row = &builder->analysis->profile[item->value];
-        uint64_t median_ns = row->distribution.durations.max - item->key;
-        for (const struct instance *instance = row->slowest; instance < row->slowest + SLOWEST_KEPT; instance++) {
-            if (instance->duration_ns <= median_ns + item->key / 2 || !begin_row(builder))
+        const struct instance *slowest = row->instances->slowest;
+        uint64_t median_ns = distribution_percentile(&row->instances->distribution, 50);
+        for (const struct instance *instance = slowest; instance < slowest + SLOWEST_KEPT; instance++) {
+            if (instance->duration_ns <= median_ns + (slowest->duration_ns - median_ns) / 2 || !begin_row(builder))
                 continue;
             add_name(builder, row->name, row->site);
             add_number(builder, instance->duration_ns);
@@ -516,16 +536,38 @@ struct result_table *analysis_tables(const struct analysis *analysis, size_t row
     struct result_table *tables = NULL;
     for (size_t i = 0; i < COUNT_OF(recipes); i++) {
         arrput(tables, recipes[i].empty);
-        recipes[i].fill(&(struct builder){analysis, &arrlast(tables), row_limit, {0}});
+        recipes[i].fill(&(struct builder){analysis, &arrlast(tables), row_limit, {0}, NULL});
     }
     return tables;
 }
 
+static void free_table(struct result_table *table)
+{
+    arrfree(table->cells);
+    array_free_strings(table->texts);
+}
+
 void analysis_tables_free(struct result_table *tables)
 {
-    for_each_in (table, tables) {
-        arrfree(table->cells);
-        array_free_strings(table->texts);
-    }
+    for_each_in (table, tables)
+        free_table(table);
     arrfree(tables);
+}
+
+void analysis_tables_put_json(struct buffer *out, const struct analysis *analysis, size_t row_limit)
+{
+    for (size_t i = 0; i < COUNT_OF(recipes); i++) {
+        struct result_table table = recipes[i].empty;
+        struct column *columns = xcalloc(table.column_count, sizeof *columns);
+        for (size_t k = 0; k < table.column_count; k++)
+            columns[k].name = table.columns[k].key;
+        buffer_printf(out, ",\"%s\":", table.key);
+        struct builder builder = {
+            analysis, &table, row_limit, {0}, table_writer_open(out, TABLE_JSON, columns, table.column_count)};
+        recipes[i].fill(&builder);
+        pass_row_on(&builder);
+        table_writer_close(builder.writer);
+        free(columns);
+        free_table(&table);
+    }
 }

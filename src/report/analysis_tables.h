@@ -39,8 +39,11 @@ struct result_table *analysis_tables(const struct analysis *analysis, size_t row
 
 void analysis_tables_free(struct result_table *tables);
 
+/* The same as members of a JSON object, each after a comma. It holds one row at a time. */
+void analysis_tables_put_json(struct buffer *out, const struct analysis *analysis, size_t row_limit);
+
 /* For people: "7.03 ms", "1,024", "3.50 GB/s". Text is not escaped. */
 void quantity_put(struct buffer *out, enum quantity quantity, struct cell cell);
 
-/* Through the table writer: `for_people` with headings and rounded numbers, else with keys and exact ones. */
-void result_table_put(struct buffer *out, enum table_format format, const struct result_table *table, bool for_people);
+/* For the console, with headings and rounded numbers. */
+void result_table_put(struct buffer *out, const struct result_table *table);

@@ -94,7 +94,7 @@ void analysis_put_console(struct buffer *out, const struct analysis *analysis, s
         buffer_put_char(out, '\n');
         if (!terminal_width(out))
             shorten_names(table);
-        result_table_put(out, TABLE_CONSOLE, table, true);
+        result_table_put(out, table);
     }
     analysis_tables_free(tables);
 }
@@ -130,11 +130,6 @@ void analysis_put_json(struct buffer *out, const struct analysis *analysis, size
         put_json_finding(out, analysis, finding);
     }
     buffer_put_text(out, "\n]\n");
-    struct result_table *tables = analysis_tables(analysis, row_limit);
-    for_each_in (table, tables) {
-        buffer_printf(out, ",\"%s\":", table->key);
-        result_table_put(out, TABLE_JSON, table, false);
-    }
+    analysis_tables_put_json(out, analysis, row_limit);
     buffer_put_text(out, "}\n");
-    analysis_tables_free(tables);
 }

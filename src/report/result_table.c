@@ -60,7 +60,7 @@ static struct cell spell(struct buffer *text, enum quantity quantity, struct cel
     return (struct cell){.type = CELL_NUMBER, .text = buffer_text(text), .length = text->length};
 }
 
-void result_table_put(struct buffer *out, enum table_format format, const struct result_table *table, bool for_people)
+void result_table_put(struct buffer *out, const struct result_table *table)
 {
     struct column *columns = xcalloc(table->column_count, sizeof *columns);
     struct cell *cells = xcalloc(table->column_count, sizeof *cells);
@@ -68,17 +68,17 @@ void result_table_put(struct buffer *out, enum table_format format, const struct
     size_t *shown = xcalloc(table->column_count, sizeof *shown), count = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct result_column *column = &table->columns[i];
-        if (for_people && !is_for_people(table, i))
+        if (!is_for_people(table, i))
             continue;
         shown[count] = i;
-        columns[count++] = (struct column){for_people ? column->heading : column->key, true, column->optional};
+        columns[count++] = (struct column){column->heading, true, column->optional};
     }
 
-    struct table_writer *writer = count ? table_writer_open(out, format, columns, count) : NULL;
+    struct table_writer *writer = count ? table_writer_open(out, TABLE_CONSOLE, columns, count) : NULL;
     for (size_t row = 0; writer && row < table->row_count; row++) {
         for (size_t i = 0; i < count; i++) {
             struct cell cell = table->cells[row * table->column_count + shown[i]];
-            cells[i] = for_people ? spell(&texts[i], table->columns[shown[i]].quantity, cell) : cell;
+            cells[i] = spell(&texts[i], table->columns[shown[i]].quantity, cell);
         }
         table_writer_row(writer, cells);
     }

@@ -25,7 +25,7 @@ def by_name(rows):
 
 
 class GpuProgram:
-    """One host thread and one GPU, as PyTorch's profiler would record them."""
+    """One host thread and its GPUs, as PyTorch's profiler would record them. A stream's hundreds are its GPU."""
 
     CALL, LATENCY = 4 * US, 2 * US
 
@@ -51,8 +51,8 @@ class GpuProgram:
         correlation = self.call(call, self.CALL)
         start = max(self.now + self.LATENCY, self.free_at.get(stream, 0), not_before)
         self.free_at[stream] = start + duration
-        args |= {"correlation": correlation, "device": 0, "stream": stream}
-        self._span(category, name, start, start + duration, (0, stream), **args)
+        args |= {"correlation": correlation, "device": stream // 100, "stream": stream}
+        self._span(category, name, start, start + duration, (stream // 100, stream), **args)
 
     def launch(self, name, duration, stream=7, not_before=0):
         self._queue("kernel", name, duration, "cudaLaunchKernel", stream, not_before)

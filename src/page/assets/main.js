@@ -68,7 +68,7 @@ const IDLE_COLOURS = {
   copy_ns: '#7ccfa7',
   other_rank_ns: '#e8739b',
   setup_ns: '#b297e3',
-  launch_ns: '#d8cf7a',
+  launch_delay_ns: '#d8cf7a',
   unknown_ns: '#aeb2ba',
 };
 
