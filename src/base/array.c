@@ -10,6 +10,14 @@ void *array_extend(void *array, size_t item_size, size_t length)
     return items;
 }
 
+bool array_has_string(char *const *strings, const char *wanted)
+{
+    for (size_t i = 0; i < arrlenu(strings); i++)
+        if (strcmp(strings[i], wanted) == 0)
+            return true;
+    return false;
+}
+
 void array_free_strings(char **strings)
 {
     for (size_t i = 0; i < arrlenu(strings); i++)

@@ -27,5 +27,7 @@
 
 void *array_extend(void *array, size_t item_size, size_t length) NEVER_NULL;
 
+bool array_has_string(char *const *strings, const char *wanted);
+
 /* Frees an array of allocated strings, and the strings. */
 void array_free_strings(char **strings);

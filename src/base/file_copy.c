@@ -3,23 +3,12 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { BLOCK_SIZE = 1 << 20 };
-
-/* Network file systems may report a failed write only here. */
-static bool close_after(int fd, bool ok)
-{
-    int cause = errno;
-    bool closed = fd >= 0 && close(fd) == 0;
-    if (!ok)
-        errno = cause;
-    return ok && closed;
-}
 
 static bool copy_content(int from, int to)
 {
@@ -37,12 +26,12 @@ bool file_copy(const char *from, const char *to)
     struct stat status;
     int source = open(from, O_RDONLY | O_CLOEXEC);
     if (source < 0 || fstat(source, &status) != 0)
-        return close_after(source, false);
+        return file_close_after(source, false);
     int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0777);
     bool ok = target >= 0 && copy_content(source, target);
     if (ok)
         futimens(target, (struct timespec[]){status.st_atim, status.st_mtim});
-    return close_after(source, close_after(target, ok));
+    return file_close_after(source, file_close_after(target, ok));
 }
 
 static bool same_content(int a, int b)
@@ -65,11 +54,11 @@ bool file_is_copy(const char *copy, const char *original)
     if (lstat(copy, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     int a = open(copy, O_RDONLY | O_CLOEXEC), b = open(original, O_RDONLY | O_CLOEXEC);
-    return close_after(a, close_after(b, a >= 0 && b >= 0 && same_content(a, b)));
+    return file_close_after(a, file_close_after(b, a >= 0 && b >= 0 && same_content(a, b)));
 }
 
 bool file_sync(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return close_after(fd, fd >= 0 && fsync(fd) == 0);
+    return file_close_after(fd, fd >= 0 && fsync(fd) == 0);
 }

@@ -37,6 +37,44 @@ char *path_join(const char *folder, const char *name)
     return xasprintf("%s%s%s", folder, folder[length - 1] == '/' ? "" : "/", name);
 }
 
+const char *path_within(const char *folder, const char *path)
+{
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return strncmp(folder, path, length) == 0 && (!path[length] || path[length] == '/') ? path + length : NULL;
+}
+
+char *path_as_pattern(const char *path)
+{
+    struct buffer pattern = {0};
+    for (; *path; path++)
+        buffer_printf(&pattern, strchr("*?[{},\\", *path) ? "\\%c" : "%c", *path);
+    return buffer_take(&pattern);
+}
+
+int file_open_in(const char *folder, const char *name, int flags)
+{
+    char *path = path_join(folder, name);
+    int fd = open(path, flags | O_CLOEXEC, 0600);
+    free(path);
+    return fd;
+}
+
+bool file_close_after(int fd, bool ok)
+{
+    int cause = errno;
+    bool closed = fd >= 0 && close(fd) == 0;
+    if (!ok)
+        errno = cause;
+    return ok && closed;
+}
+
+void file_remove_in(const char *folder, const char *name)
+{
+    char *path = path_join(folder, name);
+    unlink(path);
+    free(path);
+}
+
 bool file_write_all(int fd, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
@@ -89,6 +127,13 @@ char *file_read_all(const char *path, size_t limit, size_t *size)
     if (size)
         *size = content.length;
     return buffer_take(&content);
+}
+
+char *file_read_in(const char *folder, const char *name, size_t limit, size_t *size)
+{
+    char *path = path_join(folder, name), *content = file_read_all(path, limit, size);
+    free(path);
+    return content;
 }
 
 const char *folder_for_scratch(void)

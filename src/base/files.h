@@ -19,6 +19,21 @@ bool path_ends_with(const char *path, const char *ending);
 /* `name` inside `folder`, or `name` itself if it is absolute; the caller frees it. */
 char *path_join(const char *folder, const char *name);
 
+/* What follows `folder` in a path that lies in it: nothing, or a slash and more. NULL for any other path. */
+const char *path_within(const char *folder, const char *path);
+
+/* A pattern for glob() that matches just this path; the caller frees it. */
+char *path_as_pattern(const char *path);
+
+/* open() with O_CLOEXEC. A file that it creates is private. */
+int file_open_in(const char *folder, const char *name, int flags);
+
+/* Closes `fd`, and returns whether that and the work before it went well; errno is that of the first failure.
+ * A network file system may report a failed write only here. */
+bool file_close_after(int fd, bool ok);
+
+void file_remove_in(const char *folder, const char *name);
+
 bool file_write_all(int fd, const void *bytes, size_t size);
 
 /* Moves the descriptor's position. */
@@ -30,6 +45,7 @@ ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 /* The whole file and a NUL, which the caller frees; NULL if it is unreadable or over `limit` bytes (EFBIG).
  * `size` may be NULL. */
 char *file_read_all(const char *path, size_t limit, size_t *size);
+char *file_read_in(const char *folder, const char *name, size_t limit, size_t *size);
 
 /* $TMPDIR, or /tmp. */
 const char *folder_for_scratch(void);

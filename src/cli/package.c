@@ -112,14 +112,6 @@ static bool open_folder(struct package *package, struct error *err)
     return true;
 }
 
-/* The path from the package's folder, or NULL for a file outside it. */
-static const char *path_inside(const struct package *package, const char *real_path)
-{
-    size_t length = strlen(package->real_folder);
-    bool inside = strncmp(real_path, package->real_folder, length) == 0 && real_path[length] == '/';
-    return inside ? real_path + length + 1 : NULL;
-}
-
 static bool exists_in(const char *folder, const char *name)
 {
     char *path = path_join(folder, name);
@@ -183,11 +175,11 @@ static bool add_member(struct package *package, const struct input_file *file, s
     if (!real)
         return error_from_errno(err, "%s", file->path);
     string_pool_add_text(&package->input_paths, real);
-    const char *inside = path_inside(package, real);
+    const char *inside = path_within(package->real_folder, real);
     struct member member = {.source = file->path};
     bool ok = true;
     if (inside || !brings_files(package->settings))
-        member.entry = xstrdup(inside ? inside : real);
+        member.entry = xstrdup(inside ? inside + 1 : real);
     else
         ok = bring(package, &member, err);
     arrput(package->members, member);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/finish/finish.h"
+#include "launch/abandoned.h"
 
 #include <unistd.h>
 

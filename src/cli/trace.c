@@ -10,6 +10,7 @@
 #include "cli/trace/counters.h"
 #include "cli/trace/hand_over.h"
 #include "cli/trace/passes.h"
+#include "launch/abandoned.h"
 #include "launch/launch.h"
 #include "launch/openmp_runtime.h"
 #include "launch/untraced.h"

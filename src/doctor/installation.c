@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "doctor/checkup.h"
+#include "launch/abandoned.h"
 #include "launch/environment.h"
 
 #include <sys/statvfs.h>

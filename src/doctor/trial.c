@@ -117,14 +117,9 @@ static bool is_new(char ***seen, const char *path)
 {
     char *real = realpath(path, NULL);
     real = real ? real : xstrdup(path);
-    for (size_t i = 0; i < arrlenu(*seen); i++) {
-        if (strcmp((*seen)[i], real) == 0) {
-            free(real);
-            return false;
-        }
-    }
+    bool is_known = array_has_string(*seen, real);
     arrput(*seen, real);
-    return true;
+    return !is_known;
 }
 
 static void judge(struct checkup *checkup, const struct check *check, const struct trial *trial)
@@ -190,13 +185,12 @@ static void find_copies(const struct check *check, glob_t *found)
         const char *root = getenv(roots[i].variable) ? getenv(roots[i].variable) : roots[i].fallback;
         if (!root || !*root)
             continue;
-        struct buffer pattern = {0};
-        for (; *root; root++)
-            buffer_printf(&pattern, strchr("*?[{},\\", *root) ? "\\%c" : "%c", *root);
-        buffer_printf(&pattern, "/lib{,/llvm/lib,/python*/site-packages/*{/lib,.libs}}/%.*s{,-*}.so*",
-                      stem_length(check), check->names[0]);
-        glob(buffer_text(&pattern), GLOB_BRACE | (found->gl_pathv ? GLOB_APPEND : 0), NULL, found);
-        buffer_free(&pattern);
+        char *literal = path_as_pattern(root);
+        char *pattern = xasprintf("%s/lib{,/llvm/lib,/python*/site-packages/*{/lib,.libs}}/%.*s{,-*}.so*", literal,
+                                  stem_length(check), check->names[0]);
+        glob(pattern, GLOB_BRACE | (found->gl_pathv ? GLOB_APPEND : 0), NULL, found);
+        free(pattern);
+        free(literal);
     }
 }
 

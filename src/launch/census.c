@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/escape.h"
 #include "base/files.h"
+#include "launch/procfs.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -10,27 +11,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PROC_FILE_LIMIT = 4 << 20, LONGEST_COMMAND = 600 };
+enum { LONGEST_COMMAND = 600 };
 
 int census_announce(const struct store *store)
 {
-    char *path = path_join(store->live, SPOOL_CONTROL_FILE);
-    int fd = open(path, O_PATH | O_CLOEXEC);
-    free(path);
-    return fd;
-}
-
-static char *read_about(pid_t pid, const char *name, size_t *size)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return file_read_all(path, PROC_FILE_LIMIT, size);
+    return file_open_in(store->live, SPOOL_CONTROL_FILE, O_PATH);
 }
 
 /* The first or the last number on a line of the process's status; -1 if there is none. `key` is "\nName:". */
 static long status_number(pid_t pid, const char *key, bool last)
 {
-    char *status = read_about(pid, "status", NULL), *at = status ? strstr(status, key) : NULL;
+    char *status = procfs_read(pid, "status", NULL), *at = status ? strstr(status, key) : NULL;
     long number = -1;
     for (at = at ? at + strlen(key) : NULL; at && *at == '\t' && (last || number < 0);)
         number = strtol(at + 1, &at, 10);
@@ -56,7 +47,7 @@ uint32_t census_own_pid(pid_t pid)
 
 bool census_is_alive(pid_t pid)
 {
-    char *status = read_about(pid, "status", NULL);
+    char *status = procfs_read(pid, "status", NULL);
     bool is_alive = status && (!strstr(status, "\nState:\tZ") || !strstr(status, "\nThreads:\t1\n"));
     free(status);
     return is_alive;
@@ -74,7 +65,7 @@ static bool runs_weft(pid_t pid)
 {
     char path[64], program[PATH_MAX];
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
-    char *name = read_about(pid, "comm", NULL);
+    char *name = procfs_read(pid, "comm", NULL);
     bool is_weft = (name && strcmp(name, KEEPER_NAME "\n") == 0) ||
                    (read_link(path, program) && strncmp(path_base_name(program), "weft", strlen("weft")) == 0);
     free(name);
@@ -125,7 +116,7 @@ static bool examine_keeper(pid_t pid, struct running_trace *run)
         return false;
     }
     pid_t parent = parent_of(pid);
-    char *name = read_about(parent, "comm", NULL);
+    char *name = procfs_read(parent, "comm", NULL);
     bool has_launcher = runs_weft(parent) && name && strcmp(name, KEEPER_NAME "\n") != 0;
     run->launcher = has_launcher ? parent : pid;
     free(name);
@@ -140,17 +131,12 @@ static int by_keeper(const void *a, const void *b)
 struct running_trace *census_take(void)
 {
     struct running_trace *runs = NULL, run;
-    char **names = NULL;
-    struct error ignored;
-    folder_list("/proc", &names, &ignored);
-    for (size_t i = 0; i < arrlenu(names); i++) {
-        pid_t pid = (pid_t)strtol(names[i], NULL, 10);
-        if (pid > 0 && examine_keeper(pid, &run))
+    pid_t *pids = procfs_list();
+    for_each_in (pid, pids)
+        if (examine_keeper(*pid, &run))
             arrput(runs, run);
-    }
-    array_free_strings(names);
-    if (runs)
-        qsort(runs, arrlenu(runs), sizeof *runs, by_keeper);
+    arrfree(pids);
+    arrsort(runs, by_keeper);
     return runs;
 }
 
@@ -185,7 +171,7 @@ static bool refuse_stranger(pid_t pid, const char *option, struct error *err)
 {
     struct buffer command = {0};
     size_t size = 0;
-    char *words = read_about(pid, "cmdline", &size);
+    char *words = procfs_read(pid, "cmdline", &size);
     for (size_t at = 0; at < size && command.length < LONGEST_COMMAND; at += strlen(words + at) + 1) {
         char *word = escape_shell(words + at);
         buffer_printf(&command, " %s", word);

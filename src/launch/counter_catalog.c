@@ -57,8 +57,7 @@ static int add_counters(uint64_t agent, const uint64_t *ids, size_t count, void 
         if (sdk.query_counter_info(ids[i], ROCP_COUNTER_INFO_VERSION_0, &counter) == ROCP_SUCCESS && counter.name)
             arrput(gpu->counters, counter);
     }
-    if (gpu->counters)
-        qsort(gpu->counters, arrlenu(gpu->counters), sizeof *gpu->counters, compare_names);
+    arrsort(gpu->counters, compare_names);
     return ROCP_SUCCESS;
 }
 

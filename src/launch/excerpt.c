@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A small ring can turn a long way while the copier waits for a processor. */
-enum { MOST_ATTEMPTS = 8, CLOCK_TABLE_LIMIT = 1 << 30 };
+enum { MOST_ATTEMPTS = 8, RUN_FILE_LIMIT = 1 << 30 };
 
 /* One process file on its way. */
 struct transfer {
@@ -85,8 +85,7 @@ static bool copy_chunks(struct transfer *transfer, int fd)
     struct spool_process now;
     struct found_chunk *chunks = live_file_read_header(fd, &now) ? live_file_find_chunks(fd, &now) : NULL;
     transfer->header.from_ticks = MAX(transfer->header.from_ticks, ring_start_ticks(transfer));
-    if (chunks)
-        qsort(chunks, arrlenu(chunks), sizeof *chunks, by_end);
+    arrsort(chunks, by_end);
     bool ok = true;
     for (size_t i = 0; ok && i < arrlenu(chunks); i++)
         ok = copy_chunk(transfer, fd, &chunks[i]);
@@ -115,7 +114,7 @@ static bool copy_header_text(struct transfer *transfer)
 static bool attempt(struct transfer *transfer)
 {
     struct spool_process *header = &transfer->header;
-    bool is_running = live_file_is_written(transfer->source);
+    bool is_running = spool_file_is_written(transfer->source);
     if (ftruncate(transfer->copy, 0) != 0 || !live_file_read_header(transfer->source, header) ||
         !copy_header_text(transfer))
         return false;
@@ -138,10 +137,7 @@ static bool transfer_to(struct transfer *transfer, const char *path, struct erro
     bool ok = transfer->copy >= 0 && attempt(transfer);
     for (int i = 1; ok && transfer->was_overtaken && i < MOST_ATTEMPTS; i++)
         ok = attempt(transfer);
-    if (!ok)
-        error_from_errno(err, "cannot write %s", path);
-    if (transfer->copy >= 0 && close(transfer->copy) != 0 && ok)
-        ok = error_from_errno(err, "cannot write %s", path);
+    ok = file_close_after(transfer->copy, ok) || error_from_errno(err, "cannot write %s", path);
     map_free(&transfer->copied);
     arrfree(transfer->bytes);
     return ok;
@@ -179,31 +175,27 @@ static bool copy_process(const struct excerpt *excerpt, const struct panel *pane
 /* The table gets a sample after the last event, unless this process keeps another time. */
 static bool copy_clock(const struct panel *panel, const char *folder, struct error *err)
 {
-    char *path = path_join(panel->folder, SPOOL_CLOCK_FILE);
     size_t size = 0;
-    char *table = file_read_all(path, CLOCK_TABLE_LIMIT, &size);
-    bool ok = table || error_from_errno(err, "cannot read %s", path);
+    char *table = file_read_in(panel->folder, SPOOL_CLOCK_FILE, RUN_FILE_LIMIT, &size);
+    bool ok = table || error_from_errno(err, "cannot read %s/" SPOOL_CLOCK_FILE, panel->folder);
     struct spool_clock_sample now = spool_sample_clock(panel->control->clock);
     size -= size % sizeof now;
-    if (ok && store_time_namespace() == panel->control->time_namespace) {
+    if (ok && spool_own_namespace("time") == panel->control->time_namespace) {
         table = xrealloc(table, size + sizeof now);
         size = (size_t)((char *)mempcpy(table + size, &now, sizeof now) - table);
     }
     ok = ok && store_write_file(folder, SPOOL_CLOCK_FILE, table, size, err);
     free(table);
-    free(path);
     return ok;
 }
 
 static bool copy_host(const char *kept, const char *folder, struct error *err)
 {
-    char *path = path_join(kept, SPOOL_HOST_FILE);
     size_t size;
-    char *facts = file_read_all(path, CLOCK_TABLE_LIMIT, &size);
+    char *facts = file_read_in(kept, SPOOL_HOST_FILE, RUN_FILE_LIMIT, &size);
     bool ok = facts ? store_write_file(folder, SPOOL_HOST_FILE, facts, size, err)
-                    : error_from_errno(err, "cannot read %s", path);
+                    : error_from_errno(err, "cannot read %s/" SPOOL_HOST_FILE, kept);
     free(facts);
-    free(path);
     return ok;
 }
 

@@ -4,9 +4,7 @@
 #include "base/files.h"
 #include "base/map.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,11 +14,6 @@ bool live_file_read_header(int fd, struct spool_process *header)
     return file_read_at(fd, header, sizeof *header, 0) == sizeof *header && header->magic == SPOOL_PROCESS_MAGIC &&
            header->page_size >= sizeof *header && fstat(fd, &status) == 0 &&
            MAX(header->claimed, header->header_size) <= (uint64_t)status.st_size;
-}
-
-bool live_file_is_written(int fd)
-{
-    return flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 bool live_file_is_same_chunk(const struct spool_chunk *a, const struct spool_chunk *b)
@@ -61,10 +54,7 @@ struct found_chunk *live_file_find_chunks(int fd, const struct spool_process *he
 
 int live_file_open(const char *folder, const struct live_file *file)
 {
-    char *path = path_join(folder, file->name);
-    int fd = open(path, O_RDWR | O_CLOEXEC);
-    free(path);
-    return fd;
+    return file_open_in(folder, file->name, O_RDWR);
 }
 
 struct live_file *live_files_list(const char *folder)

@@ -6,9 +6,6 @@
 /* False if the file has no sound header, or none yet. */
 bool live_file_read_header(int fd, struct spool_process *header);
 
-/* Whether its process still has it mapped. */
-bool live_file_is_written(int fd);
-
 /* The header of the chunk at `offset`, which must end by `end`; false if none is there. If it says `sealed`, it is
  * final. */
 bool live_file_read_chunk(int fd, uint32_t page_size, uint64_t offset, uint64_t end, struct spool_chunk *chunk);

@@ -86,14 +86,9 @@ static bool copy_news(struct pass *pass, const struct mirror *mirror, const stru
            file_write_at(pass->copy, header, sizeof *header, 0);
 }
 
-/* A network file system sends the bytes, and reports a full disk, when the file is closed. */
 static bool close_copy(int copy, bool ok, const char *path, struct error *err)
 {
-    if (!ok)
-        error_from_errno(err, "cannot write %s", path);
-    if (copy >= 0 && close(copy) != 0 && ok)
-        return error_from_errno(err, "cannot write %s", path);
-    return ok;
+    return file_close_after(copy, ok) || error_from_errno(err, "cannot write %s", path);
 }
 
 bool mirror_process(struct mirror *mirror, int source, const struct spool_process *header, const char *copy_path,
@@ -101,7 +96,7 @@ bool mirror_process(struct mirror *mirror, int source, const struct spool_proces
 {
     struct pass pass = {source, open(copy_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), header->page_size, NULL, NULL};
     bool ok = pass.copy >= 0 && copy_news(&pass, mirror, header);
-    /* Lustre and GPFS do not even then, and the node may be gone a moment later. */
+    /* Lustre and GPFS do not send the bytes even on closing, and the node may be gone a moment later. */
     ok = ok && (!arrlenu(pass.moved) || fdatasync(pass.copy) == 0 || errno == EINVAL);
     ok = close_copy(pass.copy, ok, copy_path, err);
     if (ok) {

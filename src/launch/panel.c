@@ -13,9 +13,7 @@ enum lock { LOCK_VISIT, LOCK_CAPTURE }; /* bytes of the control file */
 
 bool panel_open(struct panel *panel, const char *folder, struct error *err)
 {
-    char *path = path_join(folder, SPOOL_CONTROL_FILE);
-    *panel = (struct panel){.folder = folder, .fd = open(path, O_RDWR | O_CLOEXEC)};
-    free(path);
+    *panel = (struct panel){.folder = folder, .fd = file_open_in(folder, SPOOL_CONTROL_FILE, O_RDWR)};
     if (panel->fd < 0)
         return error_from_errno(err, "cannot open the spool %s", folder);
     struct spool_control copy;

@@ -1,32 +1,20 @@
 #include "launch/store.h"
 
-#include "base/array.h"
 #include "base/files.h"
+#include "base/memory.h"
 #include "launch/host_facts.h"
 #include "launch/mirror.h"
+#include "launch/store_layout.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define KEPT_PREFIX ".weft-spool-"
-#define BARE_PREFIX KEPT_PREFIX "copy-"
-#define LIVE_PREFIX "weft-live-"
-#define LOCK_FILE "lock"
-#define ORIGIN_FILE "origin"
-#define SETTINGS_FILE "settings"
-
-enum {
-    SETTINGS_LIMIT = 16 << 20,
-    SILENCE_S = 30, /* a keeper copies its clock table far more often than this */
-    SETUP_S = 600,  /* no launcher takes this long to make a spool */
-};
+enum { SETTINGS_LIMIT = 16 << 20 };
 
 bool store_is_on_network(const char *folder)
 {
@@ -82,40 +70,38 @@ bool store_write_file(const char *folder, const char *name, const void *bytes, s
 {
     char *path = path_join(folder, name);
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool ok = fd >= 0 && file_write_all(fd, bytes, size);
-    if (fd >= 0 && close(fd) != 0)
-        ok = false;
-    if (!ok)
-        error_from_errno(err, "cannot write %s", path);
+    bool ok = file_close_after(fd, fd >= 0 && file_write_all(fd, bytes, size)) ||
+              error_from_errno(err, "cannot write %s", path);
     free(path);
     return ok;
 }
 
-static char *read_file(const char *folder, const char *name, size_t limit)
+bool store_replace_file(const char *folder, const char *name, const void *bytes, size_t size, struct error *err)
 {
-    char *path = path_join(folder, name), *content = file_read_all(path, limit, NULL);
+    char *path = path_join(folder, name), *partial = xasprintf("%s.partial", path);
+    bool ok = store_write_file("", partial, bytes, size, err) &&
+              (rename(partial, path) == 0 || error_from_errno(err, "cannot write %s", path));
+    free(partial);
     free(path);
-    return content;
+    return ok;
 }
 
-static char *read_boot_id(void)
+char *store_read_boot_id(void)
 {
     char *id = file_read_all("/proc/sys/kernel/random/boot_id", 64, NULL);
     return id ? id : xstrdup("");
 }
 
-static bool open_lock(struct store *store, int flags)
+bool store_open_lock(struct store *store, int flags)
 {
-    char *path = path_join(store->kept, LOCK_FILE);
-    store->lock = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC | flags, 0600);
-    free(path);
+    store->lock = file_open_in(store->kept, LOCK_FILE, O_RDWR | O_NOFOLLOW | flags);
     return store->lock >= 0;
 }
 
 static bool create_lock(struct store *store, struct error *err)
 {
-    char *boot_id = read_boot_id();
-    bool ok = open_lock(store, O_CREAT) && file_write_all(store->lock, boot_id, strlen(boot_id));
+    char *boot_id = store_read_boot_id();
+    bool ok = store_open_lock(store, O_CREAT) && file_write_all(store->lock, boot_id, strlen(boot_id));
     if (ok)
         flock(store->lock, LOCK_EX); /* where there are no locks, recovery goes by the clock table's age */
     else
@@ -140,12 +126,6 @@ static enum spool_clock choose_clock(void)
     return steady ? SPOOL_CLOCK_CYCLES : SPOOL_CLOCK_BOOTTIME;
 }
 
-uint64_t store_time_namespace(void)
-{
-    struct stat status;
-    return stat("/proc/self/ns/time", &status) == 0 ? status.st_ino : 0;
-}
-
 static void set_trigger_ticks(struct spool_control *control, const struct spool_clock_sample samples[2])
 {
     control->ticks_per_ns =
@@ -162,7 +142,7 @@ static bool write_run_files(struct store *store, const struct store_plan *plan, 
     control.magic = SPOOL_CONTROL_MAGIC;
     control.version = SPOOL_VERSION;
     control.clock = store->clock = choose_clock();
-    control.time_namespace = store->time_namespace = store_time_namespace();
+    control.time_namespace = store->time_namespace = spool_own_namespace("time");
     store->is_standby = control.standby;
     store->is_ring = control.keep_bytes;
 
@@ -203,6 +183,11 @@ bool store_write_settings(const struct store *store, const char *settings, size_
     return store_write_file(store->kept, SETTINGS_FILE, settings, size, err);
 }
 
+bool store_is_kept_name(const char *name)
+{
+    return strncmp(name, KEPT_PREFIX, strlen(KEPT_PREFIX)) == 0;
+}
+
 bool store_is_own_lock(const char *path)
 {
     char *folder = path_folder(path);
@@ -215,172 +200,18 @@ bool store_is_own_lock(const char *path)
 
 char *store_read_settings(const struct store *store, size_t *size, struct error *err)
 {
-    char *path = path_join(store->kept, SETTINGS_FILE), *settings = file_read_all(path, SETTINGS_LIMIT, size);
+    char *settings = file_read_in(store->kept, SETTINGS_FILE, SETTINGS_LIMIT, size);
     if (!settings)
         error_from_errno(err, "cannot read the run's settings");
-    free(path);
     return settings;
-}
-
-/* When the file last changed, or 0. Opening it makes a network file system ask its server. */
-static time_t change_time(const char *folder, const char *name)
-{
-    char *path = path_join(folder, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    time_t changed = fd >= 0 && fstat(fd, &status) == 0 ? status.st_mtime : 0;
-    if (fd >= 0)
-        close(fd);
-    free(path);
-    return changed;
-}
-
-static bool was_recorded_here(const struct store *store)
-{
-    char *ours = read_boot_id(), theirs[64] = {0};
-    bool same = file_read_at(store->lock, theirs, sizeof theirs - 1, 0) >= 0 && strcmp(ours, theirs) == 0;
-    free(ours);
-    return same;
-}
-
-/* Lustre and others may be mounted without locks, or with locks that only one host sees. */
-static bool keeper_is_silent(const struct store *store, bool wait)
-{
-    time_t seen = 0;
-    for (int unchanged_s = 0; unchanged_s < SILENCE_S; unchanged_s++) {
-        time_t changed = change_time(store->kept, SPOOL_CLOCK_FILE);
-        if (time(NULL) - changed > SILENCE_S)
-            return true;
-        if (!wait)
-            return false;
-        if (changed != seen)
-            unchanged_s = 0;
-        seen = changed;
-        sleep(1);
-    }
-    return true;
-}
-
-static bool read_first_sample(const char *folder, struct spool_clock_sample *sample)
-{
-    char *path = path_join(folder, SPOOL_CLOCK_FILE);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok = fd >= 0 && file_read_at(fd, sample, sizeof *sample, 0) == sizeof *sample;
-    if (fd >= 0)
-        close(fd);
-    free(path);
-    return ok;
-}
-
-/* The live folder is going to be deleted, so it has to prove that it is this run's. */
-static char *find_live_folder(struct store *store)
-{
-    char *live = read_file(store->kept, ORIGIN_FILE, PATH_MAX);
-    if (!live)
-        return store->kept;
-    struct stat status, kept_status;
-    struct spool_clock_sample ours, theirs;
-    if (strncmp(path_base_name(live), LIVE_PREFIX, strlen(LIVE_PREFIX)) == 0 && lstat(live, &status) == 0 &&
-        stat(store->kept, &kept_status) == 0 && status.st_uid == kept_status.st_uid &&
-        read_first_sample(store->kept, &ours) && read_first_sample(live, &theirs) &&
-        memcmp(&ours, &theirs, sizeof ours) == 0)
-        return live;
-    free(live);
-    return NULL;
-}
-
-/* A folder without settings is being made or removed, unless whoever did so was killed long ago. */
-static enum store_state clear_remnant(const struct store *store)
-{
-    time_t changed = change_time(store->kept, ".");
-    if (changed && time(NULL) - changed > SETUP_S)
-        path_remove(store->kept);
-    return STORE_GONE;
-}
-
-enum store_state store_adopt(struct store *store, const char *kept, bool wait, struct error *err)
-{
-    *store = (struct store){.kept = realpath(kept, NULL), .lock = -1};
-    if (!store->kept || !open_lock(store, 0)) {
-        if (errno == ENOENT)
-            return store->kept ? clear_remnant(store) : STORE_GONE;
-        error_from_errno(err, "cannot lock it");
-        return STORE_REFUSED;
-    }
-    bool locked = flock(store->lock, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0;
-    if (!locked && errno == EWOULDBLOCK)
-        return STORE_BUSY;
-    if (!(locked && was_recorded_here(store)) && !keeper_is_silent(store, wait))
-        return STORE_BUSY;
-    if (!change_time(store->kept, SETTINGS_FILE))
-        return clear_remnant(store);
-    store->live = find_live_folder(store);
-    return STORE_OURS;
-}
-
-bool store_is_kept_name(const char *name)
-{
-    return strncmp(name, KEPT_PREFIX, strlen(KEPT_PREFIX)) == 0;
-}
-
-/* Subfolders that cannot be read, and links, are passed over. */
-static bool search(const char *folder, bool deep, char ***found)
-{
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return false;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        bool is_spool = store_is_kept_name(entry->d_name);
-        if ((!is_spool && !deep) || (entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) ||
-            strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-            continue;
-        char *path = path_join(folder, entry->d_name);
-        struct stat status;
-        bool is_folder = entry->d_type == DT_DIR || (lstat(path, &status) == 0 && S_ISDIR(status.st_mode));
-        if (is_folder && is_spool)
-            arrput(*found, xstrdup(path));
-        else if (is_folder)
-            search(path, deep, found);
-        free(path);
-    }
-    closedir(listing);
-    return true;
-}
-
-bool store_find(const char *folder, char ***found, struct error *err)
-{
-    char *real = realpath(folder, NULL);
-    bool is_spool = real && store_is_kept_name(path_base_name(real));
-    free(real);
-    if (is_spool)
-        arrput(*found, xstrdup(folder));
-    return is_spool || search(folder, true, found) || error_from_errno(err, "%s", folder);
-}
-
-size_t store_count_abandoned(const char *home)
-{
-    char **spools = NULL;
-    size_t count = 0;
-    search(home, false, &spools);
-    for (size_t i = 0; i < arrlenu(spools); i++) {
-        struct store store;
-        struct error ignored;
-        count += store_adopt(&store, spools[i], false, &ignored) == STORE_OURS;
-        store_close(&store);
-    }
-    array_free_strings(spools);
-    return count;
 }
 
 void store_remove(const struct store *store)
 {
     if (store_is_apart(store))
         path_remove(store->live);
-    char *settings = path_join(store->kept, SETTINGS_FILE), *lock = path_join(store->kept, LOCK_FILE);
-    unlink(settings);
-    unlink(lock);
-    free(settings);
-    free(lock);
+    file_remove_in(store->kept, SETTINGS_FILE);
+    file_remove_in(store->kept, LOCK_FILE);
     path_remove(store->kept);
 }
 

@@ -42,32 +42,16 @@ bool store_write_settings(const struct store *store, const char *settings, size_
 /* Creates or replaces a private file. */
 bool store_write_file(const char *folder, const char *name, const void *bytes, size_t size, struct error *err);
 
-/* The inode of this process's; 0 if there are none. */
-uint64_t store_time_namespace(void);
+/* The same in one step, so that nobody sees a part of it. */
+bool store_replace_file(const char *folder, const char *name, const void *bytes, size_t size, struct error *err);
 
 /* Whether the path is that of the lock of a run's own spool, as opposed to a bare one's. */
 bool store_is_own_lock(const char *path);
-
-enum store_state {
-    STORE_OURS,    /* its run has ended, and it is now locked */
-    STORE_BUSY,    /* a keeper, or another recovery, is at work */
-    STORE_GONE,    /* nothing is left to do */
-    STORE_REFUSED, /* see the error */
-};
-
-/* Takes over the spool of an earlier run. With `wait` it is never STORE_BUSY. Call store_close() in any case. */
-enum store_state store_adopt(struct store *store, const char *kept, bool wait, struct error *err);
 
 bool store_is_on_network(const char *folder);
 
 /* Whether a folder of this name is a kept one. */
 bool store_is_kept_name(const char *name);
-
-/* Adds the kept folders in and under `folder` to `found`, an array of allocated strings. */
-bool store_find(const char *folder, char ***found, struct error *err);
-
-/* How many spools directly in `home` have lost their keeper. */
-size_t store_count_abandoned(const char *home);
 
 /* The settings given at creation, which the caller frees. */
 char *store_read_settings(const struct store *store, size_t *size, struct error *err);

@@ -17,7 +17,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -73,21 +72,6 @@ static uint64_t image_key(const char *name)
     return strcmp(end, SPOOL_PROCESS_SUFFIX) == 0 ? map_key_pair((uint32_t)pid, (uint32_t)number) : 0;
 }
 
-static int open_in(const char *folder, const char *name)
-{
-    char *path = path_join(folder, name);
-    int fd = open(path, O_RDWR | O_CLOEXEC);
-    free(path);
-    return fd;
-}
-
-static void remove_in(const char *folder, const char *name)
-{
-    char *path = path_join(folder, name);
-    unlink(path);
-    free(path);
-}
-
 static void image_free(struct image *image)
 {
     if (image)
@@ -112,14 +96,10 @@ static void thin_clock_table(struct watch *watch)
     for (size_t i = 0; i < MOST_SAMPLES; i += i < MOST_SAMPLES / 2 ? 2 : 1)
         samples[count++] = samples[i];
     const char *folder = watch->store->live;
-    char *path = path_join(folder, SPOOL_CLOCK_FILE), *fresh = xasprintf("%s.partial", path);
-    struct error ignored;
-    if (ok && store_write_file(folder, fresh, samples, count * sizeof *samples, &ignored) && rename(fresh, path) == 0) {
+    if (ok && store_replace_file(folder, SPOOL_CLOCK_FILE, samples, count * sizeof *samples, &(struct error){0})) {
         close(watch->clock_file);
-        watch->clock_file = open_in(folder, SPOOL_CLOCK_FILE);
+        watch->clock_file = file_open_in(folder, SPOOL_CLOCK_FILE, O_RDWR);
     }
-    free(fresh);
-    free(path);
     free(samples);
 }
 
@@ -160,7 +140,7 @@ static void examine(struct watch *watch, struct image *image, int fd)
     }
     uint64_t ticks = spool_ticks(watch->store->clock);
     bool is_gone = !may_go_on(watch, &header);
-    bool is_written = live_file_is_written(fd);
+    bool is_written = spool_file_is_written(fd);
     if (!live_file_read_header(fd, &header))
         return;
     if (is_written && watch->is_keeper)
@@ -182,7 +162,7 @@ static void examine_all(struct watch *watch, char **names, struct map *processes
         if (!image)
             image = xcalloc(1, sizeof *image);
         map_put(&present, key, (uintptr_t)image);
-        int fd = image->settled ? -1 : open_in(watch->store->live, names[i]);
+        int fd = image->settled ? -1 : file_open_in(watch->store->live, names[i], O_RDWR);
         if (fd >= 0) {
             examine(watch, image, fd);
             close(fd);
@@ -199,7 +179,7 @@ static bool copy_image(const struct watch *watch, struct image *image, const cha
 {
     const struct store *store = watch->store;
     char *path = path_join(store->kept, name);
-    int fd = open_in(store->live, name);
+    int fd = file_open_in(store->live, name, O_RDWR);
     struct spool_process header;
     bool ok = (fd >= 0 && live_file_read_header(fd, &header)) || error_set(err, "cannot read %s/%s", store->live, name);
     if (ok && image->is_ring && watch->panel.control)
@@ -232,7 +212,7 @@ static void visit_all(struct watch *watch, struct round *round, char **names)
         if (!image || image->settled || !image->claimed || worth == PROCESS_MAY_MATTER || (!worth && has_visitors))
             continue;
         if (worth != PROCESS_MATTERS) {
-            remove_in(watch->store->live, names[i]);
+            file_remove_in(watch->store->live, names[i]);
             image_free(map_as_pointer(map_take(&watch->images, key)));
         } else if (store_is_apart(watch->store) && is_due(image, round) &&
                    !copy_image(watch, image, names[i], round->err)) {
@@ -303,11 +283,10 @@ struct watch *watch_open(const struct store *store)
 struct watch *watch_start(const struct store *store, pid_t program)
 {
     struct watch *watch = watch_open(store);
-    struct stat pid_namespace;
     watch->is_keeper = true;
     watch->program = program;
-    watch->pid_namespace = stat("/proc/self/ns/pid", &pid_namespace) == 0 ? pid_namespace.st_ino : 0;
-    watch->clock_file = open_in(store->live, SPOOL_CLOCK_FILE);
+    watch->pid_namespace = spool_own_namespace("pid");
+    watch->clock_file = file_open_in(store->live, SPOOL_CLOCK_FILE, O_RDWR);
     watch->last_copy_ns = spool_clock_ns(CLOCK_MONOTONIC);
     watch->wake_up = eventfd(0, EFD_CLOEXEC);
     watch->has_thread = watch->wake_up >= 0 && pthread_create(&watch->thread, NULL, keep_watch, watch) == 0;
@@ -342,7 +321,7 @@ void watch_note_death(const struct watch *watch, pid_t pid, uint32_t fatal_signa
     for (unsigned number = 0;; number++) {
         char name[48];
         snprintf(name, sizeof name, "%d-%u" SPOOL_PROCESS_SUFFIX, pid, number);
-        int fd = open_in(watch->store->live, name);
+        int fd = file_open_in(watch->store->live, name, O_RDWR);
         if (fd < 0)
             break;
         if (last >= 0)
@@ -402,8 +381,7 @@ bool watch_harvest(struct watch *watch, bool is_last, struct harvest *harvest, s
     }
     pthread_mutex_unlock(&watch->lock);
     array_free_strings(names);
-    if (harvest->ripe)
-        qsort(harvest->ripe, arrlenu(harvest->ripe), sizeof *harvest->ripe, compare_names);
+    arrsort(harvest->ripe, compare_names);
     return ok;
 }
 
@@ -423,7 +401,7 @@ void harvest_discard(const struct harvest *harvest, char **paths)
     pthread_mutex_lock(&watch->lock);
     /* The originals go first: without its copy, what is left of one would pass for a whole process. */
     for (size_t i = 0; store_is_apart(watch->store) && i < arrlenu(paths); i++)
-        remove_in(watch->store->live, path_base_name(paths[i]));
+        file_remove_in(watch->store->live, path_base_name(paths[i]));
     for (size_t i = 0; i < arrlenu(paths); i++) {
         char *receipt = xasprintf("%s" HARVEST_RECEIPT_SUFFIX, paths[i]);
         unlink(paths[i]);

@@ -69,12 +69,6 @@ static uint64_t birth_ns(void)
     return field ? strtoull(field, NULL, 10) * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
 }
 
-static uint64_t inode_of(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_ino : 0;
-}
-
 static bool keeps_variable(const struct spool_control *control, const char *entry)
 {
     for (const char *name = control->extra_variables; *name; name += strlen(name) + 1)
@@ -92,8 +86,8 @@ static void describe_process(struct spool_process *header, const struct spool_co
     header->parent_pid = (uint32_t)getppid();
     header->group_id = (uint32_t)getpgrp();
     header->session_id = (uint32_t)getsid(0);
-    header->pid_namespace = inode_of("/proc/self/ns/pid");
-    header->time_namespace = inode_of("/proc/self/ns/time");
+    header->pid_namespace = spool_own_namespace("pid");
+    header->time_namespace = spool_own_namespace("time");
     header->birth_ns = birth_ns();
     header->attached = spool_sample_clock(control->clock);
     header->alive_ticks = header->attached.ticks;

@@ -19,7 +19,10 @@
 
 #include "spool/run.h"
 
+#include <errno.h>
 #include <stddef.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #define SPOOL_PROCESS_MAGIC 0x434f525054464557U /* "WEFTPROC" */
 #define SPOOL_CHUNK_MAGIC 0x4b4e484354464557U   /* "WEFTCHNK" */
@@ -86,6 +89,21 @@ struct spool_process {
 };
 
 _Static_assert(offsetof(struct spool_process, claimed) == 128, "the layout is stored");
+
+/* Whether the file's process still has it mapped. */
+static inline bool spool_file_is_written(int fd)
+{
+    return flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+/* This process's, as the header holds it. `kind` is "pid" or "time". */
+#define spool_own_namespace(kind) spool_inode_of("/proc/self/ns/" kind)
+
+static inline uint64_t spool_inode_of(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
 
 /* Whether the process recorded anything, or lost anything. */
 static inline bool spool_holds_events(const struct spool_process *header)

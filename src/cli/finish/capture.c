@@ -10,9 +10,9 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum { DEVICE_DELAY_MS = 100 };
-#include <xxhash.h>
 
 static bool set(struct invocation *call, const char *name, char *word, struct error *err)
 {
@@ -35,22 +35,15 @@ static bool overlay_group(struct invocation *call, const struct invocation *give
 }
 
 /* An empty file in the run's spool stands for each name that has been used, whoever used it. */
-static char *mark_of(const struct capture *capture, const char *folder, const char *prefix)
-{
-    char *name = path_join(folder, prefix);
-    char *mark = xasprintf("%s/used-%016" PRIx64, capture->source->kept, XXH3_64bits(name, strlen(name)));
-    free(name);
-    return mark;
-}
-
 static bool claim_name(const struct capture *capture, const char *folder, const char *prefix)
 {
-    char *mark = mark_of(capture, folder, prefix);
-    int fd = open(mark, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    char *name = path_join(folder, prefix), *mark = xasprintf("used-%016" PRIx64, XXH3_64bits(name, strlen(name)));
+    int fd = file_open_in(capture->source->kept, mark, O_WRONLY | O_CREAT | O_EXCL);
     bool is_new = fd >= 0 || errno != EEXIST;
     if (fd >= 0)
         close(fd);
     free(mark);
+    free(name);
     return is_new;
 }
 

@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -310,13 +309,6 @@ static const char *choose_path(struct output_names *names, const struct spooled_
     return map_as_pointer(map_get(&names->by_identity, key));
 }
 
-/* What follows `folder` in a path that lies in it: nothing, or a slash and more. NULL for any other path. */
-static const char *path_within(const char *folder, const char *path)
-{
-    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    return strncmp(folder, path, length) == 0 && (!path[length] || path[length] == '/') ? path + length : NULL;
-}
-
 /* Outputs stay beside the spool if it was moved, or if this host mounts it elsewhere. */
 static void follow_spool(const struct output_names *names, struct output_name *name)
 {
@@ -427,18 +419,9 @@ struct destination *output_name_open(struct output_name *name, const struct spoo
     }
 }
 
-static bool save(const struct output_names *names, struct error *err)
-{
-    char *partial = xasprintf("%s.partial", names->path);
-    bool ok = store_write_file("", partial, names->pairs.data, names->pairs.length, err) &&
-              (rename(partial, names->path) == 0 || error_from_errno(err, "cannot write %s", names->path));
-    free(partial);
-    return ok;
-}
-
 bool output_names_close(struct output_names *names, struct error *err)
 {
-    bool ok = !names->has_new_pairs || save(names, err);
+    bool ok = !names->has_new_pairs || store_replace_file("", names->path, names->pairs.data, names->pairs.length, err);
     for (size_t i = 0; i < names->by_identity.capacity; i++)
         free(map_as_pointer(names->by_identity.entries[i].value));
     map_free(&names->by_identity);

@@ -23,9 +23,7 @@ static void decide_kind(struct turnover *turnover, const struct spooled_process 
     for (size_t i = 0; i < arrlenu(processes); i++)
         if (fates[i] == TURNOVER_WAIT && processes[i].ended_well == ended_well)
             arrput(endings, ((struct ending){processes[i].last_ticks, i}));
-    if (!endings)
-        return;
-    qsort(endings, arrlenu(endings), sizeof *endings, by_time);
+    arrsort(endings, by_time);
     for (size_t i = 0; i < arrlenu(endings); i++) {
         if (turnover->written[ended_well] < MOST_WRITTEN) {
             fates[endings[i].process] = TURNOVER_WRITE;

@@ -44,8 +44,7 @@ static void list_clocks(const struct alignment *alignment, bool lists_all)
         if (alignment->clocks[i].offsets)
             arrput(moved, alignment->clocks[i]);
     size_t count = arrlenu(moved), listed = lists_all ? count : MIN(count, MOST_LISTED);
-    if (moved)
-        qsort(moved, count, sizeof *moved, listed < count ? compare_errors : compare_ranks);
+    arrsort(moved, listed < count ? compare_errors : compare_ranks);
     for (size_t i = 0; i < listed; i++)
         report_clock(&moved[i]);
     if (listed < count)

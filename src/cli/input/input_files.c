@@ -57,21 +57,20 @@ static bool add_file(struct search *search, const char *path, const struct stat 
 static bool add_pattern(struct search *search, const char *folder, const char *name, struct error *err)
 {
     char *path = folder ? path_join(folder, name) : xstrdup(name);
-    struct buffer pattern = {0};
-    for (size_t i = 0, literal = strlen(path) - strlen(name); path[i]; i++)
-        buffer_printf(&pattern, i < literal && strchr("*?[\\", path[i]) ? "\\%c" : "%c", path[i]);
+    char *literal = path_as_pattern(folder ? folder : ""), *pattern = path_join(literal, name);
     glob_t matches = {0};
     bool ok = true;
     if (access(path, F_OK) == 0 || !strpbrk(name, "*?[")) {
         ok = add_path(search, path, err);
-    } else if (glob(buffer_text(&pattern), 0, NULL, &matches) != 0) {
+    } else if (glob(pattern, 0, NULL, &matches) != 0) {
         search->missing = true;
         ok = error_set(err, "%s: no file matches", path);
     }
     for (size_t i = 0; ok && i < matches.gl_pathc; i++)
         ok = add_path(search, matches.gl_pathv[i], err);
     globfree(&matches);
-    buffer_free(&pattern);
+    free(pattern);
+    free(literal);
     free(path);
     return ok;
 }

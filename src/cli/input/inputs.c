@@ -38,8 +38,7 @@ static void order_processes(struct inputs *inputs)
     for (size_t i = 0; i < arrlenu(inputs->files); i++)
         for (size_t k = 0; k < arrlenu(inputs->files[i].processes); k++)
             arrput(inputs->processes, ((struct chosen_process){inputs->files[i].processes[k], &inputs->files[i]}));
-    if (inputs->processes)
-        qsort(inputs->processes, arrlenu(inputs->processes), sizeof *inputs->processes, compare_processes);
+    arrsort(inputs->processes, compare_processes);
 }
 
 static void drop_repeats(struct inputs *inputs)

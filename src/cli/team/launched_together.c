@@ -1,33 +1,23 @@
 #include "cli/team/launched_together.h"
 
 #include "base/array.h"
-#include "base/buffer.h"
-#include "base/files.h"
+#include "launch/procfs.h"
 #include "spool/environment.h"
 
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { LARGEST_FILE = 64 << 20, PAUSE_US = 10000, PAUSES = 300 };
+enum { PAUSE_US = 10000, PAUSES = 300 };
 
 /* The name that a process takes once it has decided to work alone, so that none of the others counts on it. */
 #define ALONE_NAME "weft (alone)"
 
-/* NULL if the process is gone or is another user's. The caller frees it. */
-static char *read_of_process(pid_t pid, const char *name, size_t *size)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
-    return file_read_all(path, LARGEST_FILE, size);
-}
-
 static uint64_t hash_command_line(pid_t pid)
 {
     size_t size;
-    char *words = read_of_process(pid, "cmdline", &size);
+    char *words = procfs_read(pid, "cmdline", &size);
     uint64_t hash = words ? XXH3_64bits(words, size) : 0;
     free(words);
     return hash;
@@ -47,7 +37,7 @@ uint64_t launched_command_hash(void)
 static bool has_variable(pid_t pid, const char *name)
 {
     size_t size;
-    char *entries = read_of_process(pid, "environ", &size);
+    char *entries = procfs_read(pid, "environ", &size);
     bool found = false;
     for (size_t at = 0; entries && !found && at < size; at += strlen(entries + at) + 1)
         found = spool_variable_matches(entries + at, name);
@@ -63,7 +53,7 @@ struct siblings {
 
 static void add_if_sibling(struct siblings *siblings, pid_t pid, uint64_t own_hash)
 {
-    char *status = read_of_process(pid, "stat", NULL), *name_end = status ? strrchr(status, ')') : NULL;
+    char *status = procfs_read(pid, "stat", NULL), *name_end = status ? strrchr(status, ')') : NULL;
     if (name_end && strlen(name_end) > strlen(") S ") && strtol(name_end + strlen(") S "), NULL, 10) == getppid()) {
         siblings->one_is_alone |= strstr(status, "(" ALONE_NAME ")") != NULL;
         *(hash_command_line(pid) == own_hash ? &siblings->alike : &siblings->unlike) += 1;
@@ -74,16 +64,11 @@ static void add_if_sibling(struct siblings *siblings, pid_t pid, uint64_t own_ha
 static struct siblings count_siblings(void)
 {
     struct siblings siblings = {0};
-    struct error ignored;
-    char **names = NULL;
-    folder_list("/proc", &names, &ignored);
     uint64_t own_hash = hash_command_line(getpid());
-    for (size_t i = 0; i < arrlenu(names); i++) {
-        pid_t pid = (pid_t)strtol(names[i], NULL, 10);
-        if (pid > 0)
-            add_if_sibling(&siblings, pid, own_hash);
-    }
-    array_free_strings(names);
+    pid_t *pids = procfs_list();
+    for_each_in (pid, pids)
+        add_if_sibling(&siblings, *pid, own_hash);
+    arrfree(pids);
     return siblings;
 }
 

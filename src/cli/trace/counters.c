@@ -13,21 +13,13 @@
 
 enum { MOST_SUGGESTIONS = 3 };
 
-static bool is_among(char *const *names, const char *name)
-{
-    for (size_t i = 0; i < arrlenu(names); i++)
-        if (strcmp(names[i], name) == 0)
-            return true;
-    return false;
-}
-
 /* An array with each name once. ROCPROF_COUNTERS starts with "pmc:". */
 static char **split_group(const char *group)
 {
     char **names = NULL, *copy = xstrdup(group), *rest = copy + strspn(copy, " \t");
     rest += strncmp(rest, "pmc:", 4) == 0 ? 4 : 0;
     for (const char *name; (name = strsep(&rest, " ,\t\r\n"));)
-        if (*name && !is_among(names, name))
+        if (*name && !array_has_string(names, name))
             arrput(names, xstrdup(name));
     free(copy);
     return names;
@@ -85,7 +77,7 @@ static const char *find_nearest(const struct catalog_gpu *gpus, const char *name
         for (size_t i = 0; i < arrlenu(gpu->counters); i++) {
             if (strcmp(gpu->counters[i].name, name) == 0)
                 return name;
-            if (!is_among(taken, gpu->counters[i].name))
+            if (!array_has_string(taken, gpu->counters[i].name))
                 spelling_offer(&search, gpu->counters[i].name);
         }
     }

@@ -131,12 +131,6 @@ static int compare_extents(const void *left, const void *right)
     return (a->start > b->start) - (a->start < b->start);
 }
 
-static void sort_extents(struct extent *extents)
-{
-    if (extents)
-        qsort(extents, arrlenu(extents), sizeof *extents, compare_extents);
-}
-
 static struct extent *find_extent(struct extent *extents, uint64_t address)
 {
     size_t low = 0, high = arrlenu(extents);
@@ -163,10 +157,10 @@ struct code_file *code_file_open(const char *path, const struct spool_module *mo
 
     add_symbols(&file, file.loaded);
     add_symbols(&file, file.debug);
-    sort_extents(file.symbols);
+    arrsort(file.symbols, compare_extents);
     if (file.dwarf)
         add_units(&file);
-    sort_extents(file.units);
+    arrsort(file.units, compare_extents);
     return memcpy(xmalloc(sizeof file), &file, sizeof file);
 }
 

@@ -3,9 +3,6 @@
 #include "base/array.h"
 #include "base/files.h"
 
-#include <errno.h>
-#include <sys/file.h>
-
 enum { SMALLEST_PAGE = 4 << 10, LARGEST_HEADER = 4 << 20 };
 
 enum image_state image_read_header(int fd, struct spool_process *header)
@@ -21,11 +18,6 @@ enum image_state image_read_header(int fd, struct spool_process *header)
                  sizeof *header + text_size + header->lasting_size <= header->header_size &&
                  header->claimed >= header->header_size;
     return sound ? IMAGE_SOUND : IMAGE_DAMAGED;
-}
-
-bool image_is_alive(int fd)
-{
-    return flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 void image_read_texts(int fd, const struct spool_process *header, char **texts[3])

@@ -8,8 +8,5 @@ enum image_state { IMAGE_SOUND, IMAGE_NOT_BEGUN, IMAGE_DAMAGED };
 /* Reads and checks the header. A file that is missing, or whose process never wrote one, has not begun. */
 enum image_state image_read_header(int fd, struct spool_process *header);
 
-/* Whether its process still has it mapped. */
-bool image_is_alive(int fd);
-
 /* The header's three texts, each as an array of allocated strings that ends in NULL. */
 void image_read_texts(int fd, const struct spool_process *header, char **texts[3]);

@@ -61,7 +61,7 @@ bool inventory_take(const char *path, struct inventory *inventory)
     if (ok) {
         *inventory = (struct inventory){.events = count_events(fd, &header),
                                         .bytes = (uint64_t)status.st_blocks * BLOCK_SIZE,
-                                        .is_alive = image_is_alive(fd),
+                                        .is_alive = spool_file_is_written(fd),
                                         .command = read_command(fd, &header)};
         for (size_t cause = 0; cause < SPOOL_LOSS_COUNT; cause++)
             inventory->losses += header.losses[cause];

@@ -65,7 +65,7 @@ static struct image *find_images(const char *folder, char **names)
             continue;
         struct image image = {.path = path_join(folder, names[i])};
         int fd = open(image.path, O_RDONLY | O_CLOEXEC);
-        image.alive = fd >= 0 && image_is_alive(fd); /* first, so that the header of a dead one is final */
+        image.alive = fd >= 0 && spool_file_is_written(fd); /* first, so that the header of a dead one is final */
         enum image_state state = image_read_header(fd, &image.header);
         if (state == IMAGE_DAMAGED)
             log_warning("%s: the header is damaged, so that process is left out", image.path);
@@ -76,8 +76,7 @@ static struct image *find_images(const char *folder, char **names)
         if (fd >= 0)
             close(fd);
     }
-    if (images)
-        qsort(images, arrlenu(images), sizeof *images, by_process_then_age);
+    arrsort(images, by_process_then_age);
     return images;
 }
 
@@ -125,8 +124,7 @@ static bool find_processes(struct spool *spool, const char *folder, struct error
             end++;
         arrput(spool->processes, join_images(images + first, images + end));
     }
-    if (spool->processes)
-        qsort(spool->processes, arrlenu(spool->processes), sizeof *spool->processes, by_age);
+    arrsort(spool->processes, by_age);
     arrfree(images);
     array_free_strings(names);
     return true;
