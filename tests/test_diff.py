@@ -206,9 +206,10 @@ def test_a_run_killed_outside_every_range_is_refused(pair):
     assert "killed by signal 9" in weft("diff", "--allow-incomplete", "a.db", "out_results.db").stderr
 
 
-def test_a_folder_with_an_unwritten_recording_is_refused():
+@pytest.mark.parametrize("home", ["a", "a/second run"])
+def test_a_folder_with_an_unwritten_recording_is_refused(home):
     write_run("a/1.db", ranges=[("step", 100)])
-    Path("a/.weft-spool-host-1").mkdir()
+    Path(home, ".weft-spool-host-1").mkdir(parents=True)
     assert "cut off" in refusal("diff", "a", "a", status=2)
 
 

@@ -1,12 +1,12 @@
 /* weft analyze */
-#include "base/text_span.h"
 #include "cli/commands.h"
 #include "cli/input/inputs.h"
+#include "cli/options/decimal.h"
 #include "report/analysis_text.h"
 
 #include <unistd.h>
 
-enum { CONSOLE_ROWS = 8, PERCENT_DECIMALS = 6 };
+enum { CONSOLE_ROWS = 8 };
 
 struct analyze_settings {
     struct input_options input;
@@ -19,12 +19,8 @@ struct analyze_settings {
 
 static bool parse_threshold(const char *word, double *percent)
 {
-    struct text_span number = span_of(word);
-    number.length -= number.length && word[number.length - 1] == '%';
-    uint64_t millionths = 0;
-    bool ok = span_to_scaled(number, PERCENT_DECIMALS, &millionths);
-    *percent = (double)millionths / 1e6;
-    return ok && *percent <= 100;
+    const char *end = decimal_real(word, percent);
+    return end && (!*end || strcmp(end, "%") == 0) && *percent <= 100;
 }
 
 static bool check_threshold(const char *word, struct error *err)

@@ -3,12 +3,11 @@
 #include "analysis/tally.h"
 #include "analysis/warm_up.h"
 #include "base/array.h"
-#include "base/files.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/input/inputs.h"
 #include "cli/options/decimal.h"
-#include "launch/store.h"
+#include "launch/abandoned.h"
 #include "model/shortfalls.h"
 #include "report/comparison_tables.h"
 #include "report/regex.h"
@@ -30,10 +29,7 @@ struct diff_settings {
 
 static bool parse_percent(const char *word, double *percent, struct error *err)
 {
-    enum { UNIT = 1000000 };
-    uint64_t scaled = 0;
-    const char *end = decimal_scale(word, UNIT, &scaled);
-    *percent = (double)scaled / UNIT;
+    const char *end = decimal_real(word, percent);
     return (end && strcmp(end, "%") == 0) || error_set(err, "'%s' is not a percentage such as 5%%", word);
 }
 
@@ -119,12 +115,10 @@ static bool check_complete(const struct trace *trace, const struct run_set *set,
 /* A spool is a run, or some ranks of one, that has no trace yet. */
 static bool check_no_spool(const char *folder, struct error *err)
 {
-    char **names = NULL;
-    bool has_spool = false;
-    folder_list(folder, &names, &(struct error){0});
-    for_each_in (name, names)
-        has_spool |= store_is_kept_name(*name);
-    array_free_strings(names);
+    char **spools = NULL;
+    store_find(folder, &spools, &(struct error){0});
+    bool has_spool = spools;
+    array_free_strings(spools);
     return !has_spool ||
            error_set(err, "%s: a recording in it is still running or was cut off; see weft recover", folder);
 }

@@ -45,7 +45,7 @@ static bool imply_format(const struct personality *self, struct invocation *call
 {
     if (options_given(call, "output-format"))
         return error_set(err, "%s writes %s and takes no -f; rocpd convert does", self->name, self->format);
-    return options_set(call, "output-format", &self->format, 1, err);
+    return options_set_word(call, "output-format", self->format, err);
 }
 
 static int run(const struct personality *self, const struct command *command, char **arguments, struct error *err)

@@ -5,7 +5,6 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "cli/options/placeholders.h"
 #include "cli/output/one_database.h"
 #include "formats/rocpd/rocpd.h"
 #include "formats/rocpd/user_sql.h"
@@ -142,14 +141,6 @@ static bool export_rows(sqlite3_stmt *statement, const struct inputs *inputs, co
     free(ending);
     destination_close(destination);
     return ok;
-}
-
-static bool output_folder_exists(const struct output_options *output)
-{
-    char *folder = placeholders_expand_here(*output->folder ? output->folder : ".", &(struct error){0});
-    bool exists = folder && access(folder, W_OK) == 0;
-    free(folder);
-    return exists;
 }
 
 static bool answer(sqlite3_stmt *statement, const struct inputs *inputs, const struct query_settings *settings,

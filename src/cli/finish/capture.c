@@ -14,13 +14,6 @@
 
 enum { DEVICE_DELAY_MS = 100 };
 
-static bool set(struct invocation *call, const char *name, char *word, struct error *err)
-{
-    bool ok = options_set(call, name, (const char *[]){word}, 1, err);
-    free(word);
-    return ok;
-}
-
 static bool overlay_group(struct invocation *call, const struct invocation *given, const struct option_group *group,
                           struct error *err)
 {
@@ -68,7 +61,7 @@ static bool number_prefix(struct capture *capture, struct error *err)
     for (unsigned number = 1;; number++) {
         char *numbered = xasprintf("%s_%u", prefix, number);
         if (claim_name(capture, settings->folder, numbered))
-            return set(&capture->call, "output-file", numbered, err);
+            return options_take_word(&capture->call, "output-file", numbered, err);
         free(numbered);
     }
 }
@@ -94,7 +87,7 @@ static bool choose_folder(struct capture *capture, enum capture_kind kind, const
         folder = next_snapshot_folder(capture, parent);
         free(parent);
     }
-    return set(&capture->call, "output-directory", folder, err);
+    return options_take_word(&capture->call, "output-directory", folder, err);
 }
 
 /* The run's own -o may be a whole path, which would leave -d no say. */
@@ -102,8 +95,8 @@ static bool split_prefix(struct capture *capture, struct error *err)
 {
     const char *prefix = capture->run.settings->prefix;
     return !prefix || prefix[0] != '/' ||
-           (set(&capture->call, "output-directory", path_folder(prefix), err) &&
-            set(&capture->call, "output-file", xstrdup(path_base_name(prefix)), err));
+           (options_take_word(&capture->call, "output-directory", path_folder(prefix), err) &&
+            options_set_word(&capture->call, "output-file", path_base_name(prefix), err));
 }
 
 static bool settle_options(struct capture *capture, enum capture_kind kind, const struct invocation *given,
@@ -119,7 +112,7 @@ static bool settle_options(struct capture *capture, enum capture_kind kind, cons
     if ((settings->store_environment == TRISTATE_TRUE) != capture->panel.control->store_environment)
         return error_set(err, "--store-environment is settled when the program is started");
     /* Tables that nobody asked for do not belong in a server's log. */
-    if (!given && settings->summary == TRISTATE_UNSET && !set(call, "summary", xstrdup("no"), err))
+    if (!given && settings->summary == TRISTATE_UNSET && !options_set_word(call, "summary", "no", err))
         return false;
     traced_run_save_options(&capture->saved, call);
     return trace_settings_resolve(call, err);

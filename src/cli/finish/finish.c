@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/processors.h"
 #include "cli/finish/process_outputs.h"
+#include "cli/finish/publishing.h"
 #include "cli/finish/side_files.h"
 #include "cli/output/pipeline.h"
 #include "model/shortfalls.h"
@@ -187,7 +188,7 @@ static void do_all_tasks(struct crew *crew)
     uint64_t bytes = 0;
     for (size_t i = 0; i < arrlenu(crew->tasks); i++)
         bytes += crew->tasks[i].spooled->size;
-    crew->run_start_ns = output_names_start_ns(crew->finisher->run, crew->harvest->folder);
+    crew->run_start_ns = publishing_start_ns(crew->finisher->run, crew->harvest->folder);
     struct error ignored;
     progress_begin("writing the trace", bytes);
     parallel_for(arrlenu(crew->tasks), processors_available(), take_task, crew, &ignored);

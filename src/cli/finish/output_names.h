@@ -39,15 +39,7 @@ bool output_names_assign(struct output_names *names, const struct spooled_proces
 /* Saves the new names in the spool, and frees the rest. Until then, write nothing under them. */
 bool output_names_close(struct output_names *names, struct error *err);
 
-/* When the run began, by the clock of the spool's file system. */
-int64_t output_names_start_ns(const struct traced_run *run, const char *kept);
-
-/* Opens the place for a process's files, and changes the name if it must. Any thread may call, as for the next. */
-struct destination *output_name_open(struct output_name *name, const struct spooled_process *process,
-                                     int64_t run_start_ns, struct error *err);
-
-/* Publishes the files, after noting in the spool that they are this process's. */
-bool output_name_publish(const struct output_name *name, const struct spooled_process *process,
-                         struct destination *destination, struct error *err);
+/* Adds _NUMBER to an allocated path or prefix. */
+void output_name_add_number(char **path, uint64_t number);
 
 void output_name_free(struct output_name *name);

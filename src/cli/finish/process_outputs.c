@@ -1,6 +1,8 @@
 #include "cli/finish/process_outputs.h"
 
 #include "base/array.h"
+#include "cli/finish/config.h"
+#include "cli/finish/publishing.h"
 #include "cli/finish/side_files.h"
 #include "cli/output/pipeline.h"
 
@@ -55,8 +57,7 @@ static struct process *describe(const struct process_outputs *outputs, struct tr
         process->rank = run->job.rank;
     if (outputs->name->prefix) {
         struct buffer config = {0};
-        trace_settings_describe(&config, run->settings, outputs->name->folder, outputs->name->prefix,
-                                run->settings->spool_parent ? run->settings->spool_parent : run->home);
+        config_put(&config, outputs);
         process->config = trace_intern(trace, buffer_text(&config));
         buffer_free(&config);
     }
@@ -122,12 +123,12 @@ static bool add_database(struct process_outputs *outputs, const struct destinati
 
 static bool write_files(struct process_outputs *outputs, struct error *err)
 {
-    struct destination *destination = output_name_open(outputs->name, outputs->spooled, outputs->run_start_ns, err);
+    struct destination *destination = publishing_open(outputs->name, outputs->spooled, outputs->run_start_ns, err);
     bool ok = destination && write_requested(outputs, destination, err);
     if (ok && outputs->tally.has_openmp && !(outputs->run->settings->formats & 1U << FORMAT_ROCPD))
         ok = add_database(outputs, destination, err);
     if (ok && (outputs->tally.record_count || has_losses(&outputs->trace)))
-        ok = outputs->published = output_name_publish(outputs->name, outputs->spooled, destination, err);
+        ok = outputs->published = publishing_finish(outputs->name, outputs->spooled, destination, err);
     destination_close(destination);
     return ok;
 }

@@ -8,7 +8,7 @@ struct process_outputs {
     const struct traced_run *run;
     const struct spool *spool;
     const struct spooled_process *spooled;
-    int64_t run_start_ns;        /* from output_names_start_ns() */
+    int64_t run_start_ns;        /* from publishing_start_ns() */
     struct output_name *name;    /* empty if the process is known to have no records; may be changed */
     struct run_summary *summary; /* may be NULL */
 

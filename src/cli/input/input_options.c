@@ -45,15 +45,3 @@ const struct option_group input_naming_options = {
         {0},
     },
 };
-
-static const struct command_option prefix_and_folder[] = {
-    {"output-file", 'o', OPTION_TEXT, OPTION_FIELD(struct output_options, prefix), .argument = "PREFIX",
-     .variable = "ROCPD_OUTPUT_NAME", .fallback = "out", .help = "the start of each file's name"},
-    {"output-path", 'd', OPTION_TEXT, OPTION_FIELD(struct output_options, folder), .alias = "output-directory",
-     .argument = "FOLDER", .variable = "ROCPD_OUTPUT_PATH", .fallback = "rocpd-output-data",
-     .help = "where the files go"},
-    {0},
-};
-
-const struct option_group output_path_options = {"Output", prefix_and_folder};
-const struct option_group output_folder_options = {"Output", prefix_and_folder + 1};

@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "cli/input/clock_report.h"
 #include "cli/input/inputs_state.h"
-#include "cli/options/placeholders.h"
 #include "cli/options/rank_list.h"
 #include "clocks/clock_survey.h"
 
@@ -339,29 +338,11 @@ bool inputs_read_matched(struct inputs *inputs, struct sink *sink, const struct 
 struct destination *inputs_open_destination(const struct inputs *inputs, const struct output_options *options,
                                             struct error *err)
 {
-    char *folder = placeholders_expand_here(*options->folder ? options->folder : ".", err);
-    char *prefix = folder ? placeholders_expand_here(options->prefix, err) : NULL;
-    if (prefix && strspn(path_base_name(prefix), ".") == strlen(path_base_name(prefix))) {
-        error_set(err, "-o '%s' names no file; a folder goes after -d", prefix);
-        free(prefix);
-        prefix = NULL;
-    }
-    struct destination *destination = prefix ? destination_open(folder, prefix, err) : NULL;
-    if (destination)
-        destination_discard_on_signal(destination);
+    struct destination *destination = output_options_open(options, err);
     for (size_t i = 0; destination && i < arrlenu(inputs->files); i++) {
         destination_protect(destination, inputs->files[i].path);
         for (size_t k = 1; k < arrlenu(inputs->files[i].parts); k++)
             destination_protect(destination, inputs->files[i].parts[k]);
     }
-    free(folder);
-    free(prefix);
     return destination;
-}
-
-char *output_single_file(const struct destination *destination, const char *ending)
-{
-    const char *stem = destination_stem(destination);
-    return xasprintf("%s/%s%s", destination_staging_folder(destination), stem,
-                     path_ends_with(stem, ending) ? "" : ending);
 }

@@ -12,6 +12,7 @@
 #include "cli/input/input_files.h"
 #include "cli/input/window_options.h"
 #include "cli/options/options.h"
+#include "cli/output/output_options.h"
 #include "messages/matcher.h"
 
 enum clock_sync { CLOCK_SYNC_AUTO, CLOCK_SYNC_NONE };
@@ -74,17 +75,6 @@ size_t inputs_process_count(const struct inputs *inputs);
 /* What inputs_read() said that the traces lack, for array_free_strings(). */
 char **inputs_warnings(const struct inputs *inputs);
 
-struct output_options {
-    const char *prefix, *folder;
-};
-
-/* Both fill in a struct output_options. */
-extern const struct option_group output_path_options;   /* -o and -d */
-extern const struct option_group output_folder_options; /* -d alone */
-
-/* Where -o and -d say, with their placeholders expanded; it will not replace an input. NULL on failure. */
+/* As output_options_open(); it will not replace an input. */
 struct destination *inputs_open_destination(const struct inputs *inputs, const struct output_options *options,
                                             struct error *err);
-
-/* Where to write a command's only file: PREFIX and `ending`, unless the prefix ends so. The caller frees it. */
-char *output_single_file(const struct destination *destination, const char *ending);

@@ -23,3 +23,17 @@ const char *decimal_scale(const char *text, uint64_t unit, uint64_t *result)
     *result = (uint64_t)(whole * unit + part);
     return fraction + fraction_digits;
 }
+
+const char *decimal_whole(const char *text, uint64_t *result)
+{
+    return decimal_scale(text, 1, result) && *text != '.' ? text + strspn(text, digits) : NULL;
+}
+
+const char *decimal_real(const char *text, double *result)
+{
+    enum { UNIT = 1000000 };
+    uint64_t scaled = 0;
+    const char *end = decimal_scale(text, UNIT, &scaled);
+    *result = (double)scaled / UNIT;
+    return end;
+}

@@ -91,8 +91,8 @@ static bool parse_choice(const struct command_option *option, const char *word, 
 
 static bool parse_number(const char *word, uint64_t *number, struct error *err)
 {
-    const char *end = decimal_scale(word, 1, number);
-    return (end && !*end && !strchr(word, '.')) || error_set(err, "'%s' is not a whole number from 0 to 2^64-1", word);
+    const char *end = decimal_whole(word, number);
+    return (end && !*end) || error_set(err, "'%s' is not a whole number from 0 to 2^64-1", word);
 }
 
 static bool parse_size(const char *word, uint64_t *bytes, struct error *err)

@@ -57,6 +57,13 @@ bool options_set(struct invocation *call, const char *name, const char *const *w
     return option_store(call, state, ORIGIN_GIVEN, words, count, err) || error_wrap(err, "%s", name);
 }
 
+bool options_take_word(struct invocation *call, const char *name, char *word, struct error *err)
+{
+    bool ok = options_set_word(call, name, word, err);
+    free(word);
+    return ok;
+}
+
 /* Negative numbers, and text such as SQL that starts with a comment, are values. */
 static bool looks_like_option(const char *word)
 {

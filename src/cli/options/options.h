@@ -143,6 +143,14 @@ bool options_given(const struct invocation *call, const char *name);
 /* Gives an option as the command line would: one word, or any number for a list. A FLAG takes a BOOL's words. */
 bool options_set(struct invocation *call, const char *name, const char *const *words, size_t count, struct error *err);
 
+static inline bool options_set_word(struct invocation *call, const char *name, const char *word, struct error *err)
+{
+    return options_set(call, name, &word, 1, err);
+}
+
+/* The same, and frees the word. */
+bool options_take_word(struct invocation *call, const char *name, char *word, struct error *err);
+
 /* The option that a word such as --format, -f or -rf ends with; NULL if there is none, or a value is attached. */
 const struct command_option *options_spelled(const struct invocation *call, const char *word);
 

@@ -198,7 +198,7 @@ static const char *expand_key(struct round *round, const char *at)
         }
     }
     uint64_t index = 0;
-    const char *digits = after(at + 1, "arg"), *end = digits ? after(decimal_scale(digits, 1, &index), closer) : NULL;
+    const char *digits = after(at + 1, "arg"), *end = digits ? after(decimal_whole(digits, &index), closer) : NULL;
     if (!end)
         return NULL;
     const char *argument = argument_at(round->context, index);

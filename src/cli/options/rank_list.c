@@ -7,8 +7,8 @@
 
 static const char *read_rank(const char *at, uint64_t *rank)
 {
-    const char *end = decimal_scale(at + strspn(at, " "), 1, rank);
-    return end && !memchr(at, '.', (size_t)(end - at)) ? end + strspn(end, " ") : NULL;
+    const char *end = decimal_whole(at + strspn(at, " "), rank);
+    return end ? end + strspn(end, " ") : NULL;
 }
 
 bool rank_list_parse(const char *text, struct rank_range **ranges, struct error *err)

@@ -9,7 +9,7 @@ static bool read_number(char *const *environment, const char *name, uint64_t *nu
 {
     for (char *const *entry = environment; *entry; entry++) {
         if (spool_variable_matches(*entry, name)) {
-            const char *end = decimal_scale(*entry + strlen(name) + 1, 1, number);
+            const char *end = decimal_whole(*entry + strlen(name) + 1, number);
             return end && !*end && *number <= INT64_MAX;
         }
     }

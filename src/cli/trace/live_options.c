@@ -51,10 +51,10 @@ static bool parse_trigger(const char *word, struct spool_trigger *trigger, struc
 
 bool live_options_parse_pid(const char *word, pid_t *pid, struct error *err)
 {
-    char *end;
-    long long number = strtoll(word, &end, 10);
+    uint64_t number = 0;
+    const char *end = decimal_whole(word, &number);
     *pid = (pid_t)number;
-    return (!*end && number > 0 && number <= INT32_MAX) || error_set(err, "'%s' is not a process id", word);
+    return (end && !*end && number > 0 && number <= INT32_MAX) || error_set(err, "'%s' is not a process id", word);
 }
 
 static bool check_duration(const char *word, struct error *err)

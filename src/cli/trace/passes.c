@@ -82,10 +82,7 @@ static bool expand_home(struct invocation *call, const char *option, const char 
     const char *home = getenv("HOME");
     if (!home || !*home || !path || path[0] != '~' || (path[1] && path[1] != '/'))
         return true;
-    char *expanded = xasprintf("%s%s", home, path + 1);
-    bool ok = options_set(call, option, (const char *[]){expanded}, 1, err);
-    free(expanded);
-    return ok;
+    return options_take_word(call, option, xasprintf("%s%s", home, path + 1), err);
 }
 
 /* `counters` is the one --pmc group that the pass keeps; either may be NULL. */
@@ -99,7 +96,7 @@ static bool add_pass(struct pass **passes, const struct invocation *whole, const
     struct trace_settings *settings = call->settings;
     arrfree(settings->counter_groups);
     options_find(call, "pmc")->origin = ORIGIN_DEFAULT;
-    if (counters && !options_set(call, "pmc", &counters, 1, err))
+    if (counters && !options_set_word(call, "pmc", counters, err))
         return false;
     for (size_t i = 0; job && i < arrlenu(job->entries); i++)
         if (!apply_entry(call, &job->entries[i], err))
@@ -117,9 +114,7 @@ static bool move_into(struct invocation *call, const char *subfolder, struct err
     const char *base = by_prefix ? path_base_name(settings->prefix) : NULL;
     char *path = by_prefix ? xasprintf("%.*s%s/%s", (int)(base - settings->prefix), settings->prefix, subfolder, base)
                            : path_join(settings->folder ? settings->folder : "", subfolder);
-    bool ok = options_set(call, by_prefix ? "output-file" : "output-directory", (const char *[]){path}, 1, err);
-    free(path);
-    return ok;
+    return options_take_word(call, by_prefix ? "output-file" : "output-directory", path, err);
 }
 
 static bool has_counters(const struct job *job)

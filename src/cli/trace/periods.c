@@ -18,7 +18,7 @@ static bool read_period(const char *word, uint64_t unit, struct spool_period *pe
 {
     const char *at = decimal_scale(word, unit, &period->delay_ns);
     at = at && *at == ':' ? decimal_scale(at + 1, unit, &period->duration_ns) : NULL;
-    at = at && *at == ':' && !strchr(at, '.') ? decimal_scale(at + 1, 1, &period->repeat) : NULL;
+    at = at && *at == ':' ? decimal_whole(at + 1, &period->repeat) : NULL;
     return at && !*at;
 }
 

@@ -1,9 +1,7 @@
 #include "cli/trace/trace_settings.h"
 
 #include "base/array.h"
-#include "base/escape.h"
 #include "base/log.h"
-#include "cli/finish/output_names.h"
 #include "cli/options/rank_list.h"
 #include "cli/trace/counters.h"
 #include "cli/trace/live_options.h"
@@ -234,58 +232,4 @@ enum kernel_naming trace_settings_naming(const struct trace_settings *settings)
     if (is_on(settings->truncate_kernels))
         return KERNEL_NAMES_TRUNCATED;
     return is_on(settings->mangled_kernels) ? KERNEL_NAMES_MANGLED : KERNEL_NAMES_DEMANGLED;
-}
-
-static void put_text(struct buffer *out, const char *key, const char *text)
-{
-    buffer_printf(out, "\"%s\":", key);
-    escape_json(out, text, strlen(text));
-    buffer_put_char(out, ',');
-}
-
-static void put_truth(struct buffer *out, const char *key, bool truth)
-{
-    buffer_printf(out, "\"%s\":%s,", key, truth ? "true" : "false");
-}
-
-/* Replaces the comma after the last item, if there was one. */
-static void close_with(struct buffer *out, const char *closer)
-{
-    out->length -= out->data[out->length - 1] == ',';
-    buffer_put_text(out, closer);
-}
-
-void trace_settings_describe(struct buffer *out, const struct trace_settings *settings, const char *folder,
-                             const char *prefix, const char *spool_parent)
-{
-    buffer_put_char(out, '{');
-    put_text(out, "output_path", folder);
-    put_text(out, "output_file", prefix);
-    put_text(out, "tmp_directory", spool_parent);
-    put_text(out, "raw_output_path", settings->folder ? settings->folder : folder);
-    put_text(out, "raw_output_file", settings->prefix ? settings->prefix : DEFAULT_OUTPUT_PREFIX);
-    put_text(out, "raw_tmp_directory", settings->spool_parent ? settings->spool_parent : spool_parent);
-    /* rocprofv3's buffers, at its defaults: weft has none to size. */
-    buffer_put_text(out, "\"perfetto_shmem_size_hint\":64,\"perfetto_buffer_size\":1048576,");
-    put_text(out, "perfetto_buffer_fill_policy", "discard");
-    put_text(out, "perfetto_backend", "inprocess");
-    put_truth(out, "summary", is_on(settings->summary));
-    put_truth(out, "summary_per_domain", is_on(settings->summary_per_domain));
-    buffer_put_text(out, "\"summary_groups\":[");
-    for (size_t i = 0; i < arrlenu(settings->summary_groups); i++) {
-        escape_json(out, settings->summary_groups[i], strlen(settings->summary_groups[i]));
-        buffer_put_char(out, ',');
-    }
-    close_with(out, "],");
-    put_text(out, "summary_unit", time_unit_names[MIN(settings->summary_unit, UNIT_NSEC)]);
-    put_text(out, "summary_file", settings->summary_file);
-    put_truth(out, "csv_output", settings->formats & 1U << FORMAT_CSV);
-    put_truth(out, "json_output", settings->formats & 1U << FORMAT_JSON);
-    put_truth(out, "pftrace_output", settings->formats & 1U << FORMAT_PFTRACE);
-    put_truth(out, "otf2_output", settings->formats & 1U << FORMAT_OTF2);
-    put_truth(out, "summary_output", trace_settings_want_tables(settings));
-    put_truth(out, "rocpd_output", settings->formats & 1U << FORMAT_ROCPD);
-    put_truth(out, "kernel_rename", is_on(settings->kernel_rename));
-    put_truth(out, "group_by_queue", is_on(settings->group_by_queue));
-    close_with(out, "}");
 }

@@ -81,7 +81,3 @@ int trace_settings_summary_stream(const struct trace_settings *settings);
 struct run_summary_options trace_settings_summary(const struct trace_settings *settings);
 struct write_options trace_settings_writing(const struct trace_settings *settings);
 enum kernel_naming trace_settings_naming(const struct trace_settings *settings);
-
-/* The object that traces keep as `config`. The three paths are the expanded ones. */
-void trace_settings_describe(struct buffer *out, const struct trace_settings *settings, const char *folder,
-                             const char *prefix, const char *spool_parent);

@@ -8,11 +8,6 @@ static bool came_from_variable(const struct invocation *call, const char *name)
     return options_find(call, name)->origin == ORIGIN_VARIABLE;
 }
 
-static bool set(struct invocation *call, const char *name, const char *word, struct error *err)
-{
-    return options_set(call, name, &word, 1, err);
-}
-
 /* An inherited false is only a default spelled out: unlike an option's, it does not hold back an aggregate. */
 static void forget_false_variables(struct invocation *call)
 {
@@ -31,9 +26,9 @@ bool trace_variables_settle(struct invocation *call, struct error *err)
     struct trace_settings *settings = call->settings;
     settings->formats |= settings->inherited_formats;
     if (settings->demangled_kernels == TRISTATE_FALSE && !options_given(call, "mangled-kernels") &&
-        !set(call, "mangled-kernels", "yes", err))
+        !options_set_word(call, "mangled-kernels", "yes", err))
         return false;
-    if (came_from_variable(call, "collection-period") && !set(call, "collection-period-unit", "nsec", err))
+    if (came_from_variable(call, "collection-period") && !options_set_word(call, "collection-period-unit", "nsec", err))
         return false;
     if (came_from_variable(call, "ompt-trace") && arrlenu(settings->openmp_words) == 1 &&
         tristate_from_word(settings->openmp_words[0]) == TRISTATE_FALSE)
