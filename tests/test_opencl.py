@@ -123,6 +123,12 @@ def test_kernels_count_by_the_state_at_their_launch():
     assert query(f"SELECT count(*), sum({UNFINISHED}) FROM kernels") == [(2, 0)]
 
 
+def test_launches_outside_the_collection_periods_take_no_room():
+    sizes = f'"{program()}" launches 20000 && du -k --apparent-size "$WEFT_SPOOL"/*.spool'
+    done = trace("sh", "-c", sizes, options=("--kernel-trace", "-P", "1000:1:1"), env=opencl.ENVIRONMENT)
+    assert max(map(int, re.findall(r"^(\d+)\t", done.stdout, re.M))) < 600
+
+
 def test_kernel_objects_that_come_and_go_share_their_symbols():
     play("renew", options=("--kernel-trace",))
     assert query("SELECT name FROM kernels ORDER BY dispatch_id") == [("count",), ("tiled",)] * 100

@@ -80,7 +80,7 @@ static struct opencl_queue *define_queue(cl_command_queue handle)
 
 struct opencl_queue *opencl_queue_for(enum spool_domain domain, cl_command_queue handle)
 {
-    if (!recorder_is_on(domain))
+    if (!recorder_is_due(domain))
         return NULL;
     struct opencl_queue *queue = registry_find(&queues, (uintptr_t)handle);
     if (!queue || queue->generation != recorder_generation())

@@ -28,5 +28,5 @@ struct opencl_queue {
 /* Defines it at its first use. NULL if its work is not this layer's to note. */
 struct opencl_device *opencl_device(cl_device_id handle);
 
-/* The same for a queue whose work can be timed. NULL too if the domain is off, or the handle is no queue's. */
+/* The same for a queue whose work can be timed. NULL too if the domain is not due, or the handle is no queue's. */
 struct opencl_queue *opencl_queue_for(enum spool_domain domain, cl_command_queue handle);
