@@ -36,6 +36,15 @@ def test_processes_come_in_order_of_guid_whatever_file_holds_them():
     assert guids("a.db", "odd.db", "-i", "d.db") == [guid_of(number) for number in (1, 2, 3, 4)]
 
 
+def test_an_older_database_does_not_silently_hide_a_later_run_in_another_format():
+    weft("--marker-trace", "-f", "rocpd", "csv", "-o", "out", "--", *puppet("range first"))
+    assert "warning" not in weft("summary", ".").stderr
+    os.utime("out_results.db", (0, 0))
+    weft("--marker-trace", "-f", "csv", "-o", "out", "--", *puppet("range second"))
+    (warning,) = weft("summary", ".").stderr.splitlines()
+    assert "is skipped in favour of ./out_results.db, which is older" in warning
+
+
 def test_a_folder_stands_for_the_first_level_that_has_databases():
     make_database("run/node1/10_results.db", 1)
     make_database("run/node2/11_results.db", 2)

@@ -1,6 +1,5 @@
 /* weft recover */
 #include "base/array.h"
-#include "base/files.h"
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/finish/finish.h"

@@ -1,8 +1,8 @@
 #include "launch/keeper.h"
 
-#include "base/array.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/memory.h"
 #include "launch/census.h"
 #include "launch/environment.h"
 #include "launch/foreground.h"

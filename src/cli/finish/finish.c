@@ -9,7 +9,6 @@
 #include "cli/finish/process_outputs.h"
 #include "cli/finish/publishing.h"
 #include "cli/finish/side_files.h"
-#include "cli/output/pipeline.h"
 #include "model/shortfalls.h"
 #include "spool/program.h"
 

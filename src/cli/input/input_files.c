@@ -38,7 +38,8 @@ static bool add_file(struct search *search, const char *path, const struct stat 
         search->found++;
         return true;
     }
-    struct input_file file = {.size = (uint64_t)status->st_size, .is_named = !search->in_folder};
+    struct input_file file = {
+        .size = (uint64_t)status->st_size, .modified = status->st_mtime, .is_named = !search->in_folder};
     enum content content = input_recognise(path, &file.format, err);
     if (content == CONTENT_COMPANION && !search->in_folder)
         search->companion = *err;
@@ -196,11 +197,24 @@ static string_id find_run(struct string_pool *names, const struct input_file *fi
     return run;
 }
 
+/* Running a command again with other formats leaves the first run's files beside the second's. */
+static void tell_of_skipping(const struct input_file *file, const struct input_file *best, bool *has_warned)
+{
+    enum { ONE_RUN_S = 10 };
+    if (file->modified > best->modified + ONE_RUN_S && !*has_warned) {
+        *has_warned = true;
+        log_warning("%s is skipped in favour of %s, which is older; if it is of a later run, name it alone", file->path,
+                    best->path);
+    } else {
+        (file->is_named ? log_notice : log_info)("%s is skipped: %s is of the same run", file->path, best->path);
+    }
+}
+
 /* Whether `file` is to be read on its own, given the first file of its run in the format that keeps the most. */
-static bool gather_file(struct input_file *file, struct input_file *best)
+static bool gather_file(struct input_file *file, struct input_file *best, bool *has_warned)
 {
     if (file != best && (file->format != best->format || !file->format->run_parts)) {
-        (file->is_named ? log_notice : log_info)("%s is skipped: %s is of the same run", file->path, best->path);
+        tell_of_skipping(file, best, has_warned);
         return false;
     }
     if (!file->format->run_parts)
@@ -222,10 +236,10 @@ static void gather_runs(struct input_file *files)
         if (!*arrslot(best, run) || file->format < best[run]->format)
             best[run] = file;
     }
-    bool *stays = xcalloc(count + 1, sizeof *stays);
+    bool *stays = xcalloc(count + 1, sizeof *stays), has_warned = false;
     for (size_t i = 0; i < count; i++) {
         string_id run = find_run(&names, &files[i]);
-        stays[i] = gather_file(&files[i], *arrslot(best, run));
+        stays[i] = gather_file(&files[i], *arrslot(best, run), &has_warned);
     }
     for (size_t i = 0; i < count; i++) {
         if (stays[i])

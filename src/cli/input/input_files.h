@@ -10,6 +10,7 @@ struct input_file {
     char **parts;  /* array: `path` and the other files of its run, if the format has parts */
     bool is_named; /* by the user, and not just found in a folder */
     uint64_t size;
+    time_t modified;
     struct process_key *processes; /* array */
 };
 
