@@ -192,6 +192,18 @@ def test_collectives_keep_their_communicator_rank_count_and_type():
     assert len({*identities[0], *identities[1]}) == 5
 
 
+def test_each_of_many_communicators_is_asked_for_its_rank_once():
+    script = """
+communicators = [(ctypes.c_int * 2)(0, 4) for _ in range(1100)]
+all_reduce = ctypes.CDLL(sys.argv[1]).ncclAllReduce
+for communicator in communicators * 2:
+    all_reduce(None, None, 1, 0, 0, communicator, None)
+    communicator[0] = 3
+"""
+    python(script, stand_in("librccl.so.1"), options=RCCL)
+    assert [call.arguments["rank"] for call in calls()] == ["0"] * 2200
+
+
 # NVIDIA's library has the same API, and answers these calls without a GPU.
 @pytest.mark.parametrize("library", [None, *Path("/usr/local").glob("cuda/lib*/libnccl.so.2")][:2])
 def test_a_linked_program_and_ctypes_are_traced_with_the_librarys_own_answers(library):

@@ -129,3 +129,19 @@ def test_secrets_stay_out_of_the_trace():
 def test_without_marker_trace_nothing_is_recorded():
     assert "empty" in weft("--ompt-trace", "-o", "out", "--", build("roctx_calls.c", *ROCTX)).stderr
     assert list(Path().iterdir()) == []
+
+
+def test_a_mistake_that_is_made_in_a_loop_is_told_once_and_costs_no_events():
+    script = """
+import ctypes
+roctx = ctypes.CDLL(None)
+roctx.roctxProfilerPause(0)
+for _ in range(20_000):
+    roctx.roctxProfilerPause(0)
+    roctx.roctxProfilerResume(0)
+"""
+    options = ["--marker-trace", "--selected-regions-ref-count", "--keep-last", "1M"]
+    (warning,) = (
+        line for line in trace(sys.executable, "-c", script, options=options).stderr.splitlines() if "warning" in line
+    )
+    assert "more often than" in warning

@@ -1,6 +1,7 @@
 /* The one stream that all threads share, for what later events depend on. */
 #include "recorder/process.h"
 #include "recorder/recorder.h"
+#include "spool/call.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -45,6 +46,22 @@ void recorder_define(enum spool_domain domain, unsigned operation, const void *p
     section_leave(&section);
 }
 
+/* Definitions stay for ever, so a notice that comes in a loop would fill a ring. */
+static bool was_said_lately(const char *text)
+{
+    static uint64_t latest[16];
+    static unsigned count;
+    uint64_t digest = recorder_generation();
+    for (; *text; text++)
+        digest = call_digest_add(digest, (unsigned char)*text);
+    for (size_t i = 0; i < sizeof latest / sizeof *latest; i++)
+        if (__atomic_load_n(&latest[i], __ATOMIC_RELAXED) == digest)
+            return true;
+    size_t place = __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % (sizeof latest / sizeof *latest);
+    __atomic_store_n(&latest[place], digest, __ATOMIC_RELAXED);
+    return false;
+}
+
 void recorder_notice(const char *format, ...)
 {
     char text[512];
@@ -54,5 +71,6 @@ void recorder_notice(const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     errno = saved_errno;
-    recorder_define(SPOOL_PROCESS, SPOOL_NOTICE, NULL, 0, text);
+    if (!was_said_lately(text))
+        recorder_define(SPOOL_PROCESS, SPOOL_NOTICE, NULL, 0, text);
 }

@@ -1,5 +1,6 @@
 #include "probes/common/registry.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -12,9 +13,12 @@ void *registry_get(struct registry *registry, uint64_t key, size_t size)
             free(fresh);
             return found;
         }
-        if (!fresh && !(fresh = calloc(1, size)))
+        int saved_errno = errno;
+        fresh = fresh ? fresh : calloc(1, size);
+        errno = saved_errno;
+        if (!fresh)
             return NULL;
-        *fresh = (struct registry_entry){key, first};
+        *fresh = (struct registry_entry){.key = key, .next = first};
         if (atomic_compare_exchange_strong(chain, &first, fresh))
             return fresh;
     }

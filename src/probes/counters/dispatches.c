@@ -19,11 +19,6 @@ struct kernel {
     _Atomic uint64_t launches;
 };
 
-struct queue {
-    struct registry_entry entry;
-    _Atomic bool is_defined;
-};
-
 /* A kernel with counters, between its launch and its values. */
 struct counted {
     uint64_t id;
@@ -72,13 +67,13 @@ static bool is_wanted_launch(uint64_t number)
 static uint64_t define_queue(const struct rocp_dispatch *dispatch, const struct counted_gpu *gpu)
 {
     static pthread_mutex_t defining = PTHREAD_MUTEX_INITIALIZER;
-    struct queue *queue = registry_get(&queues, dispatch->queue, sizeof *queue);
-    if (queue && !queue->is_defined) {
+    struct registry_entry *queue = registry_get(&queues, dispatch->queue, sizeof *queue);
+    if (queue && !registry_is_defined(queue)) {
         struct device_queue definition = {(uintptr_t)queue, gpu->hsa_agent};
         pthread_mutex_lock(&defining);
-        if (!queue->is_defined)
+        if (!registry_is_defined(queue))
             recorder_define(SPOOL_KERNEL, DEVICE_QUEUE, DEVICE_PAYLOAD(definition), NULL);
-        queue->is_defined = true;
+        registry_set_defined(queue, true);
         pthread_mutex_unlock(&defining);
     }
     return (uintptr_t)queue;

@@ -1,5 +1,6 @@
 #include "probes/ompt/libomptarget.h"
 
+#include "probes/common/registry.h"
 #include "probes/ompt/tool.h"
 #include "recorder/recorder.h"
 
@@ -128,15 +129,15 @@ ENTRY_POINT void wrap_register_lib(const struct offload_binary *binary)
 /* Debug information often gives the call that launches a region the wrong line, or none. */
 static __attribute__((noinline)) void define_place(const void *return_address, const struct source_location *location)
 {
-    static uint64_t defined[1024];
+    static struct registry places;
     if (!location || !location->text || !target_is_reported() ||
         !(recorder_is_on(SPOOL_OPENMP) || recorder_is_on(SPOOL_KERNEL)))
         return;
-    uint64_t site = modules_site(return_address), mark = site | (uint64_t)recorder_generation() << SPOOL_SITE_BITS;
-    uint64_t *entry = &defined[site % (sizeof defined / sizeof *defined)];
-    if (spool_site_module(site) && __atomic_load_n(entry, __ATOMIC_ACQUIRE) != mark) {
+    uint64_t site = modules_site(return_address);
+    struct registry_entry *place = spool_site_module(site) ? registry_get(&places, site, sizeof *place) : NULL;
+    if (place && !registry_is_defined(place)) {
         recorder_define(SPOOL_OPENMP, OPENMP_PLACE, &site, 1, location->text);
-        __atomic_store_n(entry, mark, __ATOMIC_RELEASE);
+        registry_set_defined(place, true);
     }
 }
 

@@ -7,7 +7,6 @@ enum { SHORT_NAME_SIZE = 256 };
 /* One for each name and device, however many kernel objects the program makes and releases. Its address is its key. */
 struct symbol {
     struct registry_entry entry;
-    _Atomic uint32_t generation; /* in which it was defined */
     uint32_t private_bytes;
 };
 
@@ -27,17 +26,17 @@ static const struct symbol *find_symbol(const char *name, cl_kernel kernel, cons
 {
     uint64_t hash = hash_text(device->entry.key, name);
     struct symbol *symbol = registry_find(&symbols, hash);
-    if (LIKELY(symbol && symbol->generation == recorder_generation()))
+    if (LIKELY(symbol && registry_is_defined(&symbol->entry)))
         return symbol;
 
     uint32_t private_bytes = memory_size(kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE);
     pthread_mutex_lock(&defining);
     symbol = registry_get(&symbols, hash, sizeof *symbol);
-    if (symbol && symbol->generation != recorder_generation()) {
+    if (symbol && !registry_is_defined(&symbol->entry)) {
         struct device_symbol definition = {(uintptr_t)symbol, device->entry.key, .scratch_bytes = private_bytes};
         recorder_define(SPOOL_KERNEL, DEVICE_SYMBOL, DEVICE_PAYLOAD(definition), name);
         symbol->private_bytes = private_bytes;
-        symbol->generation = recorder_generation();
+        registry_set_defined(&symbol->entry, true);
     }
     pthread_mutex_unlock(&defining);
     return symbol;

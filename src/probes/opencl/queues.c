@@ -32,15 +32,15 @@ static void define_device(struct opencl_device *device, cl_device_id handle)
     device->is_traced_by_hsa = is_traced_by_hsa(handle);
     if (!device->is_traced_by_hsa)
         recorder_define(SPOOL_KERNEL, DEVICE_AGENT, DEVICE_PAYLOAD(agent), text);
-    device->generation = recorder_generation();
+    registry_set_defined(&device->entry, true);
 }
 
 struct opencl_device *opencl_device(cl_device_id handle)
 {
     struct opencl_device *device = handle ? registry_get(&devices, (uintptr_t)handle, sizeof *device) : NULL;
-    if (device && device->generation != recorder_generation()) {
+    if (device && !registry_is_defined(&device->entry)) {
         pthread_mutex_lock(&defining);
-        if (device->generation != recorder_generation())
+        if (!registry_is_defined(&device->entry))
             define_device(device, handle);
         pthread_mutex_unlock(&defining);
     }
@@ -68,11 +68,11 @@ static struct opencl_queue *define_queue(cl_command_queue handle)
 {
     struct opencl_queue *queue = adopt(handle);
     pthread_mutex_lock(&defining);
-    if (queue && queue->generation != recorder_generation()) {
+    if (queue && !registry_is_defined(&queue->entry)) {
         struct device_queue definition = {(uintptr_t)handle, queue->device ? queue->device->entry.key : 0};
         if (queue->device)
             recorder_define(SPOOL_KERNEL, DEVICE_QUEUE, DEVICE_PAYLOAD(definition), NULL);
-        queue->generation = recorder_generation();
+        registry_set_defined(&queue->entry, true);
     }
     pthread_mutex_unlock(&defining);
     return queue;
@@ -83,7 +83,7 @@ struct opencl_queue *opencl_queue_for(enum spool_domain domain, cl_command_queue
     if (!recorder_is_due(domain))
         return NULL;
     struct opencl_queue *queue = registry_find(&queues, (uintptr_t)handle);
-    if (!queue || queue->generation != recorder_generation())
+    if (!queue || !registry_is_defined(&queue->entry))
         queue = define_queue(handle);
     if (!queue || !queue->device)
         return NULL;
@@ -103,7 +103,7 @@ static cl_command_queue created(cl_command_queue handle, bool hides_profiling, c
         recorder_follow_up(SPOOL_KERNEL, DEVICE_NEW_STREAM, DEVICE_PAYLOAD(key));
     free(queue ? queue->asked : asked);
     if (queue) {
-        queue->generation = 0;
+        registry_set_defined(&queue->entry, false);
         queue->hides_profiling = hides_profiling;
         queue->asked = asked;
         queue->asked_size = asked_size;

@@ -6,7 +6,6 @@
 
 struct opencl_device {
     struct registry_entry entry;
-    _Atomic uint32_t generation; /* in which it was defined */
     bool is_traced_by_hsa;
     int64_t clock_offset_ns; /* from its clock to CLOCK_MONOTONIC_RAW; the poller's own */
 };
@@ -14,7 +13,6 @@ struct opencl_device {
 struct opencl_queue {
     struct registry_entry entry;
     struct opencl_device *device;
-    _Atomic uint32_t generation;
     _Atomic bool has_profiling, hides_profiling, is_out_of_order;
     cl_queue_properties *asked; /* the list that the program gave, if another was passed on */
     size_t asked_size;

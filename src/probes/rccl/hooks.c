@@ -1,22 +1,23 @@
 /* A collective names its communicator, but not this process's rank in it. These hooks tell the reader. */
 #include "probes/calls/call.h"
 #include "probes/calls/linker.h"
-#include "probes/common/hash.h"
 #include "probes/common/redirect.h"
+#include "probes/common/registry.h"
 
-enum { SUCCESS = 0, IN_PROGRESS = 7, UNIQUE_ID_SIZE = 128, KNOWN_BITS = 10 };
+enum { SUCCESS = 0, IN_PROGRESS = 7, UNIQUE_ID_SIZE = 128 };
 
-/* Most of the communicators that have been announced. */
-static uint64_t known[1 << KNOWN_BITS];
+static struct registry announced;
 
-static uint64_t *known_slot(uint64_t handle)
+static void set_announced(uint64_t handle, bool is_announced)
 {
-    return &known[hash_slot(handle, KNOWN_BITS)];
+    struct registry_entry *entry = registry_get(&announced, handle, sizeof *entry);
+    if (entry)
+        registry_set_defined(entry, is_announced);
 }
 
 static void announce(struct call_communicator communicator)
 {
-    __atomic_store_n(known_slot(communicator.handle), communicator.handle, __ATOMIC_RELAXED);
+    set_announced(communicator.handle, true);
     recorder_define(SPOOL_RCCL, CALL_COMMUNICATOR_RANK, &communicator, sizeof communicator / sizeof(uint64_t), NULL);
 }
 
@@ -64,7 +65,7 @@ static void after_split(struct call *call, uint64_t result)
 /* Before the call, since another thread may be given the same handle as soon as it is free. */
 static void before_destroy(struct call *call)
 {
-    __atomic_store_n(known_slot(call->words[0]), 0, __ATOMIC_RELAXED);
+    set_announced(call->words[0], false);
     recorder_define(SPOOL_RCCL, CALL_COMMUNICATOR_END, call->words, 1, NULL);
 }
 
@@ -73,7 +74,8 @@ static void after_use(struct call *call, uint64_t result)
 {
     typedef int query(uint64_t handle, int32_t * answer);
     struct call_communicator communicator = {.handle = call->words[call->function->subject]};
-    if (result != SUCCESS || __atomic_load_n(known_slot(communicator.handle), __ATOMIC_RELAXED) == communicator.handle)
+    const struct registry_entry *entry = registry_find(&announced, communicator.handle);
+    if (result != SUCCESS || !communicator.handle || (entry && registry_is_defined(entry)))
         return;
     query *get_rank = (query *)linker_find_beside("ncclCommUserRank", (void *)call->next);
     query *get_size = (query *)linker_find_beside("ncclCommCount", (void *)call->next);
