@@ -3,6 +3,7 @@ project(weft VERSION 0.1.0 LANGUAGES C DESCRIPTION "A tracer for GPU and HPC pro
 
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 option(WEFT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WEFT_SANITIZE_THREADS "Build with ThreadSanitizer, the probes too; for make test-threads" OFF)
 option(WEFT_TESTS "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -12,6 +13,11 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+if(WEFT_SANITIZE_THREADS)
+  # GCC warns of fences, which the sanitizer ignores. Ours order memory between processes, which it cannot see.
+  add_compile_options(-fsanitize=thread $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+  add_link_options(-fsanitize=thread)
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

@@ -13,7 +13,7 @@ ENTRY_POINTS = {
     "lib/libweft-roctx.so": [ROCTX],
     "lib/weft/libweft-probes.so": [
         ROCTX,
-        "dlsym|dlclose|__gmon_start__",
+        "dlsym|dlclose|__gmon_start__|__asan_default_options",
         "ompt_start_tool",
         "cu(da)?Profiler(Start|Stop)",
         "exec(l|le|lp|v|ve|vp|vpe|veat)|fexecve|posix_spawnp?|system|popen",

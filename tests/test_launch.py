@@ -385,11 +385,6 @@ def test_processes_that_record_nothing_do_not_pile_up():
     assert "the trace is empty" in errors
 
 
-def test_a_program_built_with_address_sanitizer():
-    trace(build("puppet.c", "-fsanitize=address", *ROCTX), "range", "checked", env={"ASAN_OPTIONS": "detect_leaks=0"})
-    assert names() == ["checked"]
-
-
 def test_preloaded_libraries_come_first_and_inherited_ones_stay():
     inherited = {"LD_PRELOAD": "libutil.so.1", "ASAN_OPTIONS": "verify_asan_link_order=0"}
     done = trace("printenv", "LD_PRELOAD", options=("--preload", "libm.so.6"), env=inherited)

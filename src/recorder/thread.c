@@ -19,6 +19,11 @@ enum { MOST_SPARE_CHUNK_BYTES = 1 << 20 };
 
 FAST_THREAD_LOCAL struct recorder_local recorder_local;
 
+/* In a program built with ThreadSanitizer, it sees the recorder's memcpy() and not its atomics, so it has to be told.
+ */
+extern void tell_release(void *address) __asm__("__tsan_release") __attribute__((weak, visibility("default")));
+extern void tell_acquire(void *address) __asm__("__tsan_acquire") __attribute__((weak, visibility("default")));
+
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
@@ -43,6 +48,8 @@ static bool leave_as_spare(struct recorder_thread *thread)
     thread->inherited_size = size;
     thread->exit_calls = stream->size = 0;
 
+    if (tell_release)
+        tell_release(thread);
     bool fits = __atomic_add_fetch(&spares->chunk_bytes, size, __ATOMIC_RELAXED) <= MOST_SPARE_CHUNK_BYTES;
     for (size_t i = 0; fits && i < SPARE_THREAD_LIMIT; i++)
         if (__atomic_compare_exchange_n(&spares->threads[i], &(struct recorder_thread *){NULL}, thread, false,
@@ -58,6 +65,8 @@ static struct recorder_thread *spare_or_new_thread(void)
     for (size_t i = 0; spares && i < SPARE_THREAD_LIMIT; i++) {
         struct recorder_thread *spare = __atomic_exchange_n(&spares->threads[i], NULL, __ATOMIC_ACQUIRE);
         if (spare) {
+            if (tell_acquire)
+                tell_acquire(spare);
             __atomic_sub_fetch(&spares->chunk_bytes, spare->inherited_size, __ATOMIC_RELAXED);
             return spare;
         }
@@ -67,9 +76,10 @@ static struct recorder_thread *spare_or_new_thread(void)
 
 static void on_thread_exit(void *state)
 {
-    /* Other libraries' destructors may still end ranges, so wait for the last round. */
+    /* Other libraries' destructors may still end ranges, so wait. But ThreadSanitizer takes a thread's state away in
+     * the last round, and what it wraps of libc then crashes. */
     struct recorder_thread *thread = state;
-    if (++thread->exit_calls < PTHREAD_DESTRUCTOR_ITERATIONS) {
+    if (++thread->exit_calls < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
         pthread_setspecific(exit_key, thread);
         return;
     }

@@ -11,6 +11,10 @@ extern arrival_watcher *const watchers_end[] __asm__("__stop_weft_arrivals") __a
 ENTRY_POINT void __gmon_start__(void) /* NOLINT(bugprone-reserved-identifier) */
 {
     int saved_errno = errno;
+#ifdef WEFT_SANITIZE_THREADS
+    extern void __tsan_init(void);
+    __tsan_init();
+#endif
     for (arrival_watcher *const *watcher = watchers_begin; watcher < watchers_end; watcher++)
         (*watcher)(__builtin_return_address(0));
     errno = saved_errno;

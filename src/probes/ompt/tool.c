@@ -5,6 +5,8 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,12 +49,31 @@ static bool has_tool_libraries(void)
     return libraries && *libraries;
 }
 
+/* Archer tells ThreadSanitizer how OpenMP orders threads; without it a sound program fails with reports of races.
+ * LLVM's runtime loads it if there is no other tool. */
+static bool needs_archer(const void *runtime_code)
+{
+    struct code_range code;
+    const char *runtime = "";
+    char beside[PATH_MAX];
+    modules_locate(runtime_code, &code, &runtime);
+    snprintf(beside, sizeof beside, "%.*slibarcher.so", (int)(basename(runtime) - runtime), runtime);
+    bool needs = dlsym(RTLD_DEFAULT, "__tsan_init") &&
+                 (has_tool_libraries() || dlopen(beside, RTLD_LAZY) || dlopen("libarcher.so", RTLD_LAZY));
+    dlerror();
+    return needs;
+}
+
 typedef struct tool_start *start_function(unsigned version, const char *runtime);
 
 /* The runtime takes the first definition in the process, and if that declines, tries OMP_TOOL_LIBRARIES. */
 ENTRY_POINT struct tool_start *ompt_start_tool(unsigned version, const char *runtime)
 {
     static struct tool_start start = {initialize, finalize, 0};
+    if ((tool_asked_operations() || target_is_asked()) && needs_archer(__builtin_return_address(0))) {
+        recorder_notice("OpenMP is not traced: it takes one tool, and ThreadSanitizer needs Archer");
+        return NULL;
+    }
     if (tool_asked_operations()) {
         if (has_tool_libraries())
             recorder_notice("OMP_TOOL_LIBRARIES was not loaded: OpenMP takes one tool (--ompt-trace=no makes way)");
