@@ -1,14 +1,14 @@
 /* Decodes the calls of every API that has a table (spool/call.h). */
 #include "base/array.h"
-#include "formats/spool/communicators.h"
 #include "formats/spool/devices.h"
 #include "formats/spool/prototypes.h"
+#include "formats/spool/rccl_communicators.h"
 #include "formats/spool/sites.h"
 
 struct calls {
     struct replay *replay;
     struct sites *sites;
-    struct communicators communicators;
+    struct rccl_communicators communicators;
     struct known_function {
         string_id name;
         struct attribute *arguments; /* array, without values */
@@ -182,14 +182,14 @@ static void calls_span(void *state, const struct span *span)
     }
     /* Only calls that move data have a site. */
     if (prototype->subject_role == CALL_COMMUNICATOR && prototype->has_site)
-        communicators_feed(&calls->communicators, feed, span->begin.data[prototype->subject],
-                           prototype->parameters.count);
+        rccl_communicators_feed(&calls->communicators, feed, span->begin.data[prototype->subject],
+                                prototype->parameters.count);
 }
 
 static void calls_note(void *state, const struct note *note)
 {
     struct calls *calls = state;
-    if (!communicators_note(&calls->communicators, note))
+    if (!rccl_communicators_note(&calls->communicators, note))
         replay_reject(calls->replay);
 }
 
@@ -199,7 +199,7 @@ static void calls_close(void *state)
     for (size_t i = 0; i < arrlenu(calls->functions); i++)
         arrfree(calls->functions[i].arguments);
     arrfree(calls->functions);
-    communicators_free(&calls->communicators);
+    rccl_communicators_free(&calls->communicators);
     buffer_free(&calls->text);
     free(calls);
 }

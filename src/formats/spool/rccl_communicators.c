@@ -1,4 +1,4 @@
-#include "formats/spool/communicators.h"
+#include "formats/spool/rccl_communicators.h"
 
 #include "base/memory.h"
 #include "model/communication.h"
@@ -13,7 +13,7 @@ struct membership {
     char id_json[sizeof "\"0x\"" + 16]; /* empty without an id */
 };
 
-static struct membership *find_or_add(struct communicators *communicators, uint64_t handle)
+static struct membership *find_or_add(struct rccl_communicators *communicators, uint64_t handle)
 {
     struct membership *communicator = map_as_pointer(map_get(&communicators->by_handle, handle));
     if (!communicator) {
@@ -29,7 +29,7 @@ static void set_id(struct membership *communicator, uint64_t id)
     snprintf(communicator->id_json, sizeof communicator->id_json, "\"0x%" PRIx64 "\"", id);
 }
 
-static void take_rank(struct communicators *communicators, const struct call_communicator *note)
+static void take_rank(struct rccl_communicators *communicators, const struct call_communicator *note)
 {
     struct membership *communicator = find_or_add(communicators, note->handle);
     communicator->rank = (uint32_t)note->rank;
@@ -39,7 +39,7 @@ static void take_rank(struct communicators *communicators, const struct call_com
 }
 
 /* Every process of the parent takes part in every split, and in the same order. */
-static void take_split(struct communicators *communicators, const struct call_split *note)
+static void take_split(struct rccl_communicators *communicators, const struct call_split *note)
 {
     struct membership *parent = find_or_add(communicators, note->parent);
     uint64_t id = call_digest_add(call_digest_add(parent->id, ++parent->split_count), note->color);
@@ -47,7 +47,7 @@ static void take_split(struct communicators *communicators, const struct call_sp
         set_id(find_or_add(communicators, note->child), id);
 }
 
-bool communicators_note(struct communicators *communicators, const struct note *note)
+bool rccl_communicators_note(struct rccl_communicators *communicators, const struct note *note)
 {
     union {
         struct call_communicator rank;
@@ -65,7 +65,8 @@ bool communicators_note(struct communicators *communicators, const struct note *
     return true;
 }
 
-void communicators_feed(struct communicators *communicators, struct feed *feed, uint64_t handle, uint16_t position)
+void rccl_communicators_feed(struct rccl_communicators *communicators, struct feed *feed, uint64_t handle,
+                             uint16_t position)
 {
     const struct membership *communicator = map_as_pointer(map_get(&communicators->by_handle, handle));
     if (!communicator)
@@ -87,7 +88,7 @@ void communicators_feed(struct communicators *communicators, struct feed *feed, 
                             communicator->id_json, strlen(communicator->id_json));
 }
 
-void communicators_free(struct communicators *communicators)
+void rccl_communicators_free(struct rccl_communicators *communicators)
 {
     for (size_t i = 0; i < communicators->by_handle.capacity; i++)
         free(map_as_pointer(communicators->by_handle.entries[i].value));
