@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import WEFT, run, weft
+from support.commands import ask
 from support.databases import guid_of, make_database
 from support.tables import (
     as_map,
@@ -304,3 +305,13 @@ def test_a_long_method_keeps_its_name_before_its_scopes_and_its_place():
 
 def test_pdf_is_refused_with_advice():
     assert "html" in weft("summary", "-f", "pdf", make_database("a.db"), status=2).stderr
+
+
+def test_markers_without_ids_keep_their_own_names_through_json():
+    Path("marker_api_trace.csv").write_text(
+        "Domain,Function,Start_Timestamp,End_Timestamp\n"
+        "MARKER_CORE_RANGE_API,alpha,10,20\nMARKER_CORE_RANGE_API,beta,30,50\n"
+    )
+    weft("convert", "-f", "json", "-d", "json", "marker_api_trace.csv")
+    messages = ask("SELECT name, json_extract(extdata, '$.message') FROM regions", "json/out_results.json")
+    assert messages == [("alpha", "alpha"), ("beta", "beta")]

@@ -4,7 +4,8 @@
 
 #include "model/name_totals.h"
 
-/* `metadata`, `agents`, `counters`, `code_objects`, `kernel_symbols`, `host_functions`, `losses` and `notices`. */
+/* `metadata`, `agents`, `counters`, `code_objects`, `kernel_symbols`, `host_functions`, `losses`, `notices` and
+ * `names`. */
 void json_put_definitions(struct buffer *out, const struct trace *trace, const struct process *process);
 
 /* `sites` is an array of the trace's sites. */

@@ -3,8 +3,6 @@
 #include "base/array.h"
 #include "formats/json/reading.h"
 
-#include <inttypes.h>
-
 #define TOP_KEY "rocprofiler-sdk-tool"
 
 /* PREFIX_config.json has the same outer shape. */

@@ -147,7 +147,8 @@ static inline void put_host_record(struct json_records *records, struct buffer *
                                    enum domain domain)
 {
     bool has_message = record->flags & RECORD_HAS_MESSAGE;
-    if (domain == DOMAIN_MARKER && (has_message || record->category == CATEGORY_MARKER_CORE_RANGE_API)) {
+    /* Messages are found by id, so a marker without one bears its own. */
+    if (domain == DOMAIN_MARKER && record->id && (has_message || record->category == CATEGORY_MARKER_CORE_RANGE_API)) {
         add_map_entry(records, ARRAY_MESSAGES, record->id, has_message ? record->name : 0);
     } else if (record->name != record->operation) {
         buffer_put_text(out, ",\"name\":");
