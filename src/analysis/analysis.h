@@ -62,8 +62,8 @@ struct copy_class {
 struct rank_usage {
     uint32_t process;
     uint64_t span_ns;
-    uint64_t
-        exposed_ns; /* in MPI, but for starting and ending it; or in collective kernels that have no compute beside */
+    /* In MPI, but for starting and ending it; or in collective kernels that have no compute beside. */
+    uint64_t exposed_ns;
     uint64_t hidden_ns; /* outside MPI with a non-blocking operation under way; or in the other collective kernels */
     uint64_t late_sender_ns, late_receiver_ns, collective_wait_ns;
     uint64_t caused_ns; /* how long others waited because of it */

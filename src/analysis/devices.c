@@ -1,9 +1,8 @@
 #include "analysis/devices.h"
 
 #include "analysis/gaps.h"
+#include "model/held_memory.h"
 #include "model/names.h"
-
-enum { AGENT_BITS = 16 }; /* of a value in `allocations`; the rest is the size */
 
 uint32_t copy_agent(const struct copy *copy, enum role role)
 {
@@ -118,15 +117,14 @@ uint32_t devices_add_work(struct devices *devices, struct threads *threads, cons
     return (uint32_t)(device - devices->all);
 }
 
-/* A free names neither its agent nor its size. An address that is handed out again was freed unseen. */
 void devices_add_allocation(struct devices *devices, const struct process *process, const struct step *allocation)
 {
-    uint64_t old = map_take(&devices->allocations, allocation->id);
-    if (old)
-        find_device(devices, process, old % (1U << AGENT_BITS))->held_bytes -= old >> AGENT_BITS;
-    if (!allocation->bytes || allocation->bytes >> (64 - AGENT_BITS) || allocation->agent >> AGENT_BITS)
+    struct held_memory old = held_memory_release(&devices->allocations, allocation->id);
+    if (old.bytes)
+        find_device(devices, process, old.agent)->held_bytes -= old.bytes;
+    if (!held_memory_add(&devices->allocations, allocation->id,
+                         (struct held_memory){allocation->bytes, allocation->agent}))
         return;
-    map_put(&devices->allocations, allocation->id, allocation->bytes << AGENT_BITS | allocation->agent);
     struct device *device = find_device(devices, process, allocation->agent);
     device->held_bytes += allocation->bytes;
     if (device->held_bytes > device->usage.peak_bytes) {

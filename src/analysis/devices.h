@@ -55,7 +55,7 @@ struct devices {
     struct device *all; /* array */
     uint32_t *by_agent; /* array, in the current process: an index plus one */
     size_t first_of_process;
-    struct map allocations; /* from a live address to its size and agent */
+    struct map allocations; /* held_memory.h */
     struct ledger ledgers[LOSS_KIND_COUNT];
     struct history_sums *sums; /* array, by thread of the current process: blame that the ledgers still lack */
     struct copy_class *copies; /* array */

@@ -6,7 +6,6 @@
 #include "model/names.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 enum { SMALLEST_COST_NS = 1000000, NAME_WIDTH = 44, SMALLEST_SHARE_PERCENT = 5 };
 

@@ -20,7 +20,7 @@ static uint32_t family_of(enum domain domain, category_id category)
 uint32_t profile_add(struct profile *profile, const struct process *process, const struct record *record)
 {
     enum domain domain = trace_domain(profile->trace, record);
-    uint32_t site = domain == DOMAIN_OMPT ? record->site : 0;
+    uint32_t site = record_telling_site(record);
     struct name_map *map = site ? &profile->by_site : &profile->by_name;
     uint32_t qualifier = site ? site : family_of(domain, record->category);
     uint32_t row = name_map_get(map, record->name, qualifier);

@@ -64,9 +64,7 @@ void waits_add(struct waits *waits, const struct process *process, const struct 
 
 bool waits_flush(struct waits *waits, const struct process *process, struct error *err)
 {
-    struct batch batch = {waits->requests.joined.data, waits->requests.joined.length};
-    waits->requests.joined.length = 0;
-    return sink_write(waits->matcher, process, batch, err);
+    return sink_write(waits->matcher, process, batch_take(&waits->requests.joined), err);
 }
 
 bool waits_end_process(struct waits *waits, const struct process *process, struct error *err)
@@ -78,9 +76,8 @@ bool waits_end_process(struct waits *waits, const struct process *process, struc
 
 static void flush_found(struct waits *waits)
 {
-    struct batch batch = {waits->found.data, waits->found.length};
+    struct batch batch = batch_take(&waits->found);
     waits->failed = waits->failed || !sink_write(waits->sorter, NULL, batch, &waits->failure);
-    waits->found.length = 0;
 }
 
 /* A call that returned before the other rank came did not wait for it. One that never returned is a hang. */

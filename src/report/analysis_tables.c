@@ -61,7 +61,7 @@ static void add_percent(struct builder *builder, uint64_t part, uint64_t whole)
 
 static void add_text(struct builder *builder, const char *text)
 {
-    add(builder, cell_text(text, strlen(text)));
+    add(builder, cell_of(text));
 }
 
 /* What has been put in builder->text. */

@@ -42,8 +42,5 @@ void analysis_tables_free(struct result_table *tables);
 /* The same as members of a JSON object, each after a comma. It holds one row at a time. */
 void analysis_tables_put_json(struct buffer *out, const struct analysis *analysis, size_t row_limit);
 
-/* For people: "7.03 ms", "1,024", "3.50 GB/s". Text is not escaped. */
-void quantity_put(struct buffer *out, enum quantity quantity, struct cell cell);
-
 /* For the console, with headings and rounded numbers. */
 void result_table_put(struct buffer *out, const struct result_table *table);

@@ -72,7 +72,7 @@ static void shorten_names(struct result_table *table)
         struct buffer name = {0};
         text_put_fitted(&name, cell->text, cell->length, WIDEST_PLAIN_NAME);
         arrput(table->texts, buffer_take(&name));
-        *cell = cell_text(arrlast(table->texts), strlen(arrlast(table->texts)));
+        *cell = cell_of(arrlast(table->texts));
     }
 }
 

@@ -4,7 +4,8 @@
 #include "base/time_unit.h"
 #include "report/analysis_tables.h"
 
-void quantity_put(struct buffer *out, enum quantity quantity, struct cell cell)
+/* For people: "7.03 ms", "1,024", "3.50 GB/s". */
+static void quantity_put(struct buffer *out, enum quantity quantity, struct cell cell)
 {
     if (cell.type == CELL_NULL)
         return;
