@@ -35,8 +35,12 @@ static bool claim_staging(struct destination *destination, struct error *err)
             return error_from_errno(err, "cannot write in %s", destination->folder);
 
         int fd = open(destination->staging, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-        if (fd < 0 && fresh && errno != ENOENT)
-            return error_from_errno(err, "%s", destination->staging);
+        if (fd < 0 && errno != ENOENT && (fresh || errno == EMFILE || errno == ENFILE || errno == ENOMEM)) {
+            error_from_errno(err, "cannot write in %s", destination->folder);
+            if (fresh)
+                rmdir(destination->staging);
+            return false;
+        }
         if (fd < 0) {
             number -= errno == ENOENT; /* another command has just removed it: try the same again */
             continue;

@@ -11,6 +11,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static _Thread_local int first_fault;
+
+static void note_fault(int cause)
+{
+    if (!first_fault && cause != ENOENT && cause != ENOTDIR && cause != EFBIG)
+        first_fault = cause;
+}
+
+void file_faults_forget(void)
+{
+    first_fault = 0;
+}
+
+bool file_faults_check(const char *path, struct error *err)
+{
+    return !first_fault || error_set(err, "cannot read %s: %s", path, strerror(first_fault));
+}
+
 const char *path_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -55,6 +73,8 @@ int file_open_in(const char *folder, const char *name, int flags)
 {
     char *path = path_join(folder, name);
     int fd = open(path, flags | O_CLOEXEC, 0600);
+    if (fd < 0 && !(flags & O_CREAT))
+        note_fault(errno);
     free(path);
     return fd;
 }
@@ -98,8 +118,10 @@ ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
         ssize_t count = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
         if (count == 0)
             break;
-        if (count < 0 && errno != EINTR)
+        if (count < 0 && errno != EINTR) {
+            note_fault(errno);
             return -1;
+        }
         done += (size_t)MAX(count, 0);
     }
     return (ssize_t)done;
@@ -108,7 +130,7 @@ ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
 char *file_read_all(const char *path, size_t limit, size_t *size)
 {
     enum { STEP = 16 << 10 };
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = file_open_in("", path, O_RDONLY);
     if (fd < 0)
         return NULL;
     struct buffer content = {0};
@@ -121,7 +143,7 @@ char *file_read_all(const char *path, size_t limit, size_t *size)
     close(fd);
     if (failure) {
         buffer_free(&content);
-        errno = failure;
+        note_fault(errno = failure);
         return NULL;
     }
     if (size)
@@ -178,8 +200,10 @@ bool folder_list(const char *path, char ***names, struct error *err)
     struct dirent **entries;
     int count = scandir(path, &entries, NULL, alphasort);
     *names = NULL;
-    if (count < 0)
+    if (count < 0) {
+        note_fault(errno);
         return error_from_errno(err, "%s", path);
+    }
     for (int i = 0; i < count; i++) {
         if (strcmp(entries[i]->d_name, ".") != 0 && strcmp(entries[i]->d_name, "..") != 0)
             arrput(*names, xstrdup(entries[i]->d_name));
@@ -197,5 +221,6 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 bool path_remove(const char *path)
 {
-    return nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+    /* The first needs no descriptor and no memory. */
+    return remove(path) == 0 || nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
 }

@@ -7,6 +7,12 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* Code that reads a spool takes what it cannot read for absent or damaged, and goes on. That must not get a good
+ * recording deleted. So the functions here that open, read and list keep each thread's first failure, as ferror() does,
+ * unless the file was only missing. The check fails if there was one since they were forgotten. */
+void file_faults_forget(void);
+bool file_faults_check(const char *path, struct error *err);
+
 /* The part after the last slash. */
 const char *path_base_name(const char *path);
 

@@ -1,17 +1,20 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 static void *checked(void *memory)
 {
-    if (!memory) {
-        fputs("weft: out of memory\n", stderr);
-        _exit(1);
-    }
-    return memory;
+    static atomic_flag is_said = ATOMIC_FLAG_INIT;
+    if (memory)
+        return memory;
+    while (atomic_flag_test_and_set(&is_said))
+        pause();
+    fputs("weft: error: out of memory\n", stderr);
+    _exit(1);
 }
 
 void *xmalloc(size_t size)

@@ -6,6 +6,7 @@
 #include "cli/completion/completion.h"
 #include "cli/options/spelling.h"
 
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -103,8 +104,21 @@ static int dispatch(const struct personality *self, char **arguments, struct err
     return asks_help ? print_help(self, named, err) : run(self, named, arguments + 1, err);
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* Makes a write past `ulimit -f` an error like any other. A traced program would inherit SIG_IGN, but not a handler. */
+static void survive_file_size_limit(void)
+{
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+}
+
 int main(int argc, char **argv)
 {
+    survive_file_size_limit();
     struct error err = {0};
     int status = argc > 0 ? dispatch(personality_find(argv[0]), argv + 1, &err) : EXIT_USAGE;
     if (status != EXIT_SUCCESS && err.text[0])

@@ -31,7 +31,7 @@ static time_t change_time(const char *folder, const char *name)
 static bool was_recorded_here(const struct store *store)
 {
     char *ours = store_read_boot_id(), theirs[64] = {0};
-    bool same = file_read_at(store->lock, theirs, sizeof theirs - 1, 0) >= 0 && strcmp(ours, theirs) == 0;
+    bool same = file_read_at(store->lock, theirs, sizeof theirs - 1, 0) > 0 && strcmp(ours, theirs) == 0;
     free(ours);
     return same;
 }
@@ -60,29 +60,45 @@ static bool read_first_sample(const char *folder, struct spool_clock_sample *sam
     return file_close_after(fd, fd >= 0 && file_read_at(fd, sample, sizeof *sample, 0) == sizeof *sample);
 }
 
+/* One that was being made or removed holds at most an empty table, and so no proof. */
+static void remove_if_blank(const char *live)
+{
+    char *table = path_join(live, SPOOL_CLOCK_FILE);
+    struct stat status;
+    if (lstat(table, &status) == 0 && !status.st_size)
+        unlink(table);
+    rmdir(live);
+    free(table);
+}
+
 /* The live folder is going to be deleted, so it has to prove that it is this run's. */
-static char *find_live_folder(struct store *store)
+static char *find_live_folder(const struct store *store)
 {
     char *live = file_read_in(store->kept, ORIGIN_FILE, PATH_MAX, NULL);
     if (!live)
         return store->kept;
     struct stat status, kept_status;
     struct spool_clock_sample ours, theirs;
-    if (strncmp(path_base_name(live), LIVE_PREFIX, strlen(LIVE_PREFIX)) == 0 && lstat(live, &status) == 0 &&
-        stat(store->kept, &kept_status) == 0 && status.st_uid == kept_status.st_uid &&
-        read_first_sample(store->kept, &ours) && read_first_sample(live, &theirs) &&
+    bool is_plausible = strncmp(path_base_name(live), LIVE_PREFIX, strlen(LIVE_PREFIX)) == 0 &&
+                        lstat(live, &status) == 0 && S_ISDIR(status.st_mode) && stat(store->kept, &kept_status) == 0 &&
+                        status.st_uid == kept_status.st_uid;
+    if (is_plausible && read_first_sample(store->kept, &ours) && read_first_sample(live, &theirs) &&
         memcmp(&ours, &theirs, sizeof ours) == 0)
         return live;
+    if (is_plausible)
+        remove_if_blank(live);
     free(live);
     return NULL;
 }
 
-/* A folder without settings is being made or removed, unless whoever did so was killed long ago. */
-static enum store_state clear_remnant(const struct store *store)
+/* A folder without settings is being made or removed, unless whoever did so is dead, or began long ago. */
+static enum store_state clear_remnant(struct store *store, bool is_orphaned)
 {
     time_t changed = change_time(store->kept, ".");
-    if (changed && time(NULL) - changed > SETUP_S)
-        path_remove(store->kept);
+    if (is_orphaned || (changed && time(NULL) - changed > SETUP_S)) {
+        store->live = find_live_folder(store);
+        store_remove(store);
+    }
     return STORE_GONE;
 }
 
@@ -91,28 +107,32 @@ enum store_state store_adopt(struct store *store, const char *kept, bool wait, s
     *store = (struct store){.kept = realpath(kept, NULL), .lock = -1};
     if (!store->kept || !store_open_lock(store, 0)) {
         if (errno == ENOENT)
-            return store->kept ? clear_remnant(store) : STORE_GONE;
+            return store->kept ? clear_remnant(store, false) : STORE_GONE;
         error_from_errno(err, "cannot lock it");
         return STORE_REFUSED;
     }
     bool locked = flock(store->lock, LOCK_EX | (wait ? 0 : LOCK_NB)) == 0;
     if (!locked && errno == EWOULDBLOCK)
         return STORE_BUSY;
-    if (!(locked && was_recorded_here(store)) && !keeper_is_silent(store, wait))
-        return STORE_BUSY;
-    if (!change_time(store->kept, SETTINGS_FILE))
-        return clear_remnant(store);
-    store->live = find_live_folder(store);
-    return STORE_OURS;
+    file_faults_forget();
+    bool is_orphaned = locked && was_recorded_here(store);
+    bool is_busy = !is_orphaned && !keeper_is_silent(store, wait);
+    bool is_whole = change_time(store->kept, SETTINGS_FILE);
+    if (is_whole && !is_busy)
+        store->live = find_live_folder(store);
+    if (!file_faults_check("it", err))
+        return STORE_REFUSED;
+    return is_busy ? STORE_BUSY : is_whole ? STORE_OURS : clear_remnant(store, is_orphaned);
 }
 
-/* Subfolders that cannot be read, and links, are passed over. */
+/* Links, and subfolders that are private or gone, are passed over. */
 static bool search(const char *folder, bool deep, char ***found)
 {
     DIR *listing = opendir(folder);
     if (!listing)
         return false;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    int failure = 0;
+    for (const struct dirent *entry; !failure && (errno = 0, entry = readdir(listing));) {
         bool is_spool = store_is_kept_name(entry->d_name);
         if ((!is_spool && !deep) || (entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) ||
             strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
@@ -122,12 +142,14 @@ static bool search(const char *folder, bool deep, char ***found)
         bool is_folder = entry->d_type == DT_DIR || (lstat(path, &status) == 0 && S_ISDIR(status.st_mode));
         if (is_folder && is_spool)
             arrput(*found, xstrdup(path));
-        else if (is_folder)
-            search(path, deep, found);
+        else if (is_folder && !search(path, deep, found) && (errno == EIO || errno == EMFILE || errno == ENOMEM))
+            failure = errno;
         free(path);
     }
+    failure = failure ? failure : errno;
     closedir(listing);
-    return true;
+    errno = failure;
+    return !failure;
 }
 
 bool store_find(const char *folder, char ***found, struct error *err)

@@ -204,6 +204,7 @@ bool excerpt_copy(const struct excerpt *excerpt, const struct panel *panel, cons
 {
     struct spool_control control = *panel->control;
     bool is_moved = !control.standby && !control.keep_bytes && strcmp(kept, panel->folder) != 0, ok = true;
+    file_faults_forget();
     struct live_file *files = live_files_list(panel->folder);
     live_files_choose(files, excerpt->root, excerpt->with_descendants);
     for (size_t i = 0; ok && i < arrlenu(files); i++)
@@ -211,6 +212,7 @@ bool excerpt_copy(const struct excerpt *excerpt, const struct panel *panel, cons
     live_files_free(files);
     control.standby = false;
     control.is_excerpt = true;
-    return ok && copy_clock(panel, copy->kept, err) && copy_host(kept, copy->kept, err) &&
+    return file_faults_check(panel->folder, err) && ok && copy_clock(panel, copy->kept, err) &&
+           copy_host(kept, copy->kept, err) &&
            store_write_file(copy->kept, SPOOL_CONTROL_FILE, &control, sizeof control, err);
 }

@@ -152,12 +152,14 @@ static bool follow_keeper(struct launcher *launcher)
 
 static void outlive_keeper(struct launcher *launcher, struct keeper *keeper)
 {
-    waitpid(launcher->keeper, NULL, 0);
+    int status = 0;
+    waitpid(launcher->keeper, &status, 0);
     if (!launcher->program) {
         launcher->start_failure = ECHILD;
         store_remove(keeper->store);
     } else if (launcher->ended_ns) {
-        log_error("the process that writes the trace died");
+        if (WIFSIGNALED(status)) /* if not, it has said why */
+            log_error("the process that writes the trace died: %s", strsignal(WTERMSIG(status)));
         launch_suggest_recovery(keeper->store->kept);
     } else {
         launcher->status = keeper_stand_in(keeper, launcher->program);

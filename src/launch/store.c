@@ -1,5 +1,6 @@
 #include "launch/store.h"
 
+#include "base/array.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "launch/host_facts.h"
@@ -101,11 +102,13 @@ bool store_open_lock(struct store *store, int flags)
 static bool create_lock(struct store *store, struct error *err)
 {
     char *boot_id = store_read_boot_id();
-    bool ok = store_open_lock(store, O_CREAT) && file_write_all(store->lock, boot_id, strlen(boot_id));
+    /* Locked first: whoever gets the lock and finds it filled knows that its maker is dead. Where there are no locks,
+     * recovery goes by the clock table's age. */
+    bool ok = store_open_lock(store, O_CREAT);
     if (ok)
-        flock(store->lock, LOCK_EX); /* where there are no locks, recovery goes by the clock table's age */
-    else
-        error_from_errno(err, "cannot write in %s", store->kept);
+        flock(store->lock, LOCK_EX);
+    ok = (ok && file_write_all(store->lock, boot_id, strlen(boot_id))) ||
+         error_from_errno(err, "cannot write in %s", store->kept);
     free(boot_id);
     return ok;
 }
@@ -152,8 +155,11 @@ static bool write_run_files(struct store *store, const struct store_plan *plan, 
     free(host);
     samples[1] = spool_sample_clock(control.clock);
     set_trigger_ticks(&control, samples);
-    return ok && store_write_file(store->live, SPOOL_CONTROL_FILE, &control, sizeof control, err) &&
+    /* The table comes first, as it is what proves whose a live folder is. */
+    return ok &&
+           (!store_is_apart(store) || store_write_file(store->kept, SPOOL_CLOCK_FILE, samples, sizeof samples, err)) &&
            store_write_file(store->live, SPOOL_CLOCK_FILE, samples, sizeof samples, err) &&
+           store_write_file(store->live, SPOOL_CONTROL_FILE, &control, sizeof control, err) &&
            (!store_is_apart(store) || mirror_run_files(store->live, store->kept, err));
 }
 
@@ -180,7 +186,7 @@ bool store_create_bare(struct store *store, const char *home, struct error *err)
 
 bool store_write_settings(const struct store *store, const char *settings, size_t size, struct error *err)
 {
-    return store_write_file(store->kept, SETTINGS_FILE, settings, size, err);
+    return store_replace_file(store->kept, SETTINGS_FILE, settings, size, err);
 }
 
 bool store_is_kept_name(const char *name)
@@ -206,13 +212,31 @@ char *store_read_settings(const struct store *store, size_t *size, struct error 
     return settings;
 }
 
+/* `last` is what lets a recovery finish the removal, so it stays while anything else does. */
+static bool remove_folder(const char *folder, const char *last)
+{
+    char **names;
+    bool ok = folder_list(folder, &names, &(struct error){0}) || errno == ENOENT;
+    for_each_in (name, names) {
+        char *path = path_join(folder, *name);
+        /* NFS and FUSE hide a deleted file that is still open under a name like these. */
+        ok &= strcmp(*name, last) == 0 || path_remove(path) || strncmp(*name, ".nfs", 4) == 0 ||
+              strncmp(*name, ".fuse", 5) == 0;
+        free(path);
+    }
+    array_free_strings(names);
+    if (ok) {
+        file_remove_in(folder, last);
+        path_remove(folder);
+    }
+    return ok;
+}
+
 void store_remove(const struct store *store)
 {
-    if (store_is_apart(store))
-        path_remove(store->live);
     file_remove_in(store->kept, SETTINGS_FILE);
-    file_remove_in(store->kept, LOCK_FILE);
-    path_remove(store->kept);
+    if (!store_is_apart(store) || remove_folder(store->live, SPOOL_CLOCK_FILE))
+        remove_folder(store->kept, LOCK_FILE);
 }
 
 /* NFS and FUSE keep a deleted file under another name until a moment after it was last closed. So the folder of a

@@ -98,7 +98,7 @@ static void thin_clock_table(struct watch *watch)
     const char *folder = watch->store->live;
     if (ok && store_replace_file(folder, SPOOL_CLOCK_FILE, samples, count * sizeof *samples, &(struct error){0})) {
         close(watch->clock_file);
-        watch->clock_file = file_open_in(folder, SPOOL_CLOCK_FILE, O_RDWR);
+        watch->clock_file = -1;
     }
     free(samples);
 }
@@ -106,6 +106,8 @@ static void thin_clock_table(struct watch *watch)
 /* A sample that a full disk cut short is overwritten by the next. */
 static void sample_clock(struct watch *watch)
 {
+    if (watch->clock_file < 0)
+        watch->clock_file = file_open_in(watch->store->live, SPOOL_CLOCK_FILE, O_RDWR);
     struct spool_clock_sample sample = spool_sample_clock(watch->store->clock);
     off_t size = lseek(watch->clock_file, 0, SEEK_END);
     if (size >= 0 && lseek(watch->clock_file, size - size % (off_t)sizeof sample, SEEK_SET) >= 0)
@@ -135,7 +137,8 @@ static void examine(struct watch *watch, struct image *image, int fd)
 {
     struct spool_process header;
     if (!live_file_read_header(fd, &header)) {
-        image->settled = !watch->is_keeper; /* the reader will say what is wrong with it */
+        /* The reader will say what is wrong with it. */
+        image->settled = !watch->is_keeper && file_faults_check("", &(struct error){0});
         return;
     }
     uint64_t ticks = spool_ticks(watch->store->clock);
@@ -179,6 +182,7 @@ static bool copy_image(const struct watch *watch, struct image *image, const cha
 {
     const struct store *store = watch->store;
     char *path = path_join(store->kept, name);
+    file_faults_forget();
     int fd = file_open_in(store->live, name, O_RDWR);
     struct spool_process header;
     bool ok = (fd >= 0 && live_file_read_header(fd, &header)) || error_set(err, "cannot read %s/%s", store->live, name);
@@ -189,7 +193,7 @@ static bool copy_image(const struct watch *watch, struct image *image, const cha
     if (fd >= 0)
         close(fd);
     free(path);
-    return ok;
+    return file_faults_check(store->live, err) && ok;
 }
 
 /* A ring changes all over, so it is copied only when it is final, or may be about to be lost. */
@@ -204,7 +208,9 @@ static bool is_due(const struct image *image, const struct round *round)
 static void visit_all(struct watch *watch, struct round *round, char **names)
 {
     struct map processes = {0};
+    file_faults_forget();
     examine_all(watch, names, &processes);
+    round->failed = !file_faults_check(watch->store->live, round->err);
     bool has_visitors = panel_has_visitors(&watch->panel);
     for (size_t i = 0; i < arrlenu(names); i++) {
         uint64_t key = image_key(names[i]), worth = map_get(&processes, key >> 32);
@@ -286,7 +292,6 @@ struct watch *watch_start(const struct store *store, pid_t program)
     watch->is_keeper = true;
     watch->program = program;
     watch->pid_namespace = spool_own_namespace("pid");
-    watch->clock_file = file_open_in(store->live, SPOOL_CLOCK_FILE, O_RDWR);
     watch->last_copy_ns = spool_clock_ns(CLOCK_MONOTONIC);
     watch->wake_up = eventfd(0, EFD_CLOEXEC);
     watch->has_thread = watch->wake_up >= 0 && pthread_create(&watch->thread, NULL, keep_watch, watch) == 0;

@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "base/files.h"
 #include "formats/spool/image.h"
 #include "formats/spool/replay.h"
 #include "formats/spool/secrets.h"
@@ -92,7 +93,7 @@ static uint64_t end_ticks_of(const struct spooled_process *spooled, size_t image
     if (image + 1 == arrlenu(spooled->paths))
         return header->alive_ticks;
     struct spool_process next;
-    int fd = open(spooled->paths[image + 1], O_RDONLY | O_CLOEXEC);
+    int fd = file_open_in("", spooled->paths[image + 1], O_RDONLY);
     bool known = image_read_header(fd, &next) == IMAGE_SOUND;
     if (fd >= 0)
         close(fd);
@@ -107,6 +108,7 @@ static bool read_image(const struct spool *spool, const struct spooled_process *
     if (file.fd < 0) /* the keeper removes empty ones */
         return errno == ENOENT || error_from_errno(err, "%s", spooled->paths[image]);
     struct spool_process header;
+    file_faults_forget();
     file.damaged = image_read_header(file.fd, &header) != IMAGE_SOUND;
     if (!file.damaged) {
         struct clock clock = clock_for_process(spool->clock_table, &spool->control, &header);
@@ -118,9 +120,11 @@ static bool read_image(const struct spool *spool, const struct spooled_process *
         if (header.fatal_signal || (has_ended && !header.has_left))
             process_note_fatal_signal(feed->trace, feed->process, (int)header.fatal_signal);
     }
+    close(file.fd);
+    if (!file_faults_check(spooled->paths[image], err))
+        return false;
     if (file.damaged)
         process_add_loss(feed->process, trace_intern(feed->trace, SPOOL_DAMAGE_CAUSE), 0);
-    close(file.fd);
     return true;
 }
 

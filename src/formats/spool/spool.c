@@ -64,10 +64,10 @@ static struct image *find_images(const char *folder, char **names)
         if (!suffix || strcmp(suffix, SPOOL_PROCESS_SUFFIX) != 0)
             continue;
         struct image image = {.path = path_join(folder, names[i])};
-        int fd = open(image.path, O_RDONLY | O_CLOEXEC);
+        int fd = file_open_in(folder, names[i], O_RDONLY);
         image.alive = fd >= 0 && spool_file_is_written(fd); /* first, so that the header of a dead one is final */
         enum image_state state = image_read_header(fd, &image.header);
-        if (state == IMAGE_DAMAGED)
+        if (state == IMAGE_DAMAGED && file_faults_check(folder, &(struct error){0}))
             log_warning("%s: the header is damaged, so that process is left out", image.path);
         if (state == IMAGE_SOUND)
             arrput(images, image);
@@ -99,7 +99,7 @@ static struct spooled_process join_images(const struct image *first, const struc
     }
 
     char **texts[3];
-    int fd = open(shown->path, O_RDONLY | O_CLOEXEC);
+    int fd = file_open_in("", shown->path, O_RDONLY);
     image_read_texts(fd, &shown->header, texts);
     if (fd >= 0)
         close(fd);
@@ -118,6 +118,7 @@ static bool find_processes(struct spool *spool, const char *folder, struct error
     char **names;
     if (!folder_list(folder, &names, err))
         return false;
+    file_faults_forget();
     struct image *images = find_images(folder, names);
     for (size_t first = 0, end = 0; first < arrlenu(images); first = end) {
         while (end < arrlenu(images) && compare_identity(&images[first].header, &images[end].header) == 0)
@@ -127,7 +128,7 @@ static bool find_processes(struct spool *spool, const char *folder, struct error
     arrsort(spool->processes, by_age);
     arrfree(images);
     array_free_strings(names);
-    return true;
+    return file_faults_check(folder, err);
 }
 
 struct spool *spool_open(const char *folder, struct error *err)
