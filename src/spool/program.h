@@ -26,7 +26,7 @@ static inline bool spool_find_program(const char *name, bool searches, char path
     for (const char *at = folders ? folders : "/bin:/usr/bin", *end;; at = end + 1) {
         end = strchrnul(at, ':');
         if ((size_t)(end - at) + 1 + strlen(name) < PATH_MAX) {
-            memcpy(mempcpy(mempcpy(path, at, (size_t)(end - at)), "/", end > at), name, strlen(name) + 1);
+            memcpy(mempcpy(mempcpy(path, at, (size_t)(end - at)), "/", end > at ? 1 : 0), name, strlen(name) + 1);
             if (spool_is_runnable(path))
                 return true;
         }
@@ -86,7 +86,7 @@ static inline enum spool_escape spool_find_obstacle(char path[PATH_MAX])
 static inline const char *spool_describe_escape(enum spool_escape escape)
 {
     static const char *const texts[SPOOL_ESCAPE_COUNT] = {
-        [SPOOL_ESCAPE_ENVIRONMENT] = "started without LD_PRELOAD or " SPOOL_VARIABLE,
+        [SPOOL_ESCAPE_ENVIRONMENT] = ("started without LD_PRELOAD or " SPOOL_VARIABLE),
         [SPOOL_ESCAPE_ACCESS] = "started as another user or out of sight of the spool",
         [SPOOL_ESCAPE_STATIC] = "statically linked",
         [SPOOL_ESCAPE_32_BIT] = "32-bit",

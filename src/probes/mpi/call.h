@@ -76,6 +76,14 @@ ALWAYS_INLINE void mpi_begin(struct mpi_call *call, const uint64_t *payload, siz
     call->is_recorded = recorder_begin_recurring(SPOOL_MPI, call->function->operation, payload, words);
 }
 
+ALWAYS_INLINE void mpi_begin_wait_or_poll(struct mpi_call *call, bool is_poll)
+{
+    if (is_poll)
+        mpi_begin_poll(call);
+    else
+        mpi_begin(call, NULL, 0);
+}
+
 /* Ends a call that did not communicate. Returns the result. */
 ALWAYS_INLINE mpi_word mpi_end_plain(mpi_word result)
 {

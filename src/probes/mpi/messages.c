@@ -87,10 +87,7 @@ static mpi_word match(struct mpi_call *call)
     mpi_word *a = call->arguments, *tail = a + 3 + is_poll;
     uint64_t status[MPI_STATUS_WORDS], end[4];
     tail[1] = mpi_status_or(tail[1], status);
-    if (is_poll)
-        mpi_begin_poll(call);
-    else
-        mpi_begin(call, NULL, 0);
+    mpi_begin_wait_or_poll(call, is_poll);
     mpi_word result = mpi_forward(call);
     if (is_poll && !(int)result && !mpi_int_at(a[3])) {
         mpi_fold_poll(call);

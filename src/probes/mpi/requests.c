@@ -31,10 +31,7 @@ ALWAYS_INLINE mpi_word complete_one(struct mpi_call *call, bool is_poll)
     mpi_word *a = call->arguments, *status = a + 1 + is_poll;
     uint64_t own[MPI_STATUS_WORDS], end[COMPLETION_WORDS] = {LIKELY(a[0]) ? mpi_handle_at(a[0], 0) : 0};
     *status = mpi_status_or(*status, own);
-    if (is_poll)
-        mpi_begin_poll(call);
-    else
-        mpi_begin(call, NULL, 0);
+    mpi_begin_wait_or_poll(call, is_poll);
     mpi_word result = mpi_forward(call);
     if (is_poll && !(int)result && !mpi_int_at(a[1])) {
         mpi_fold_poll(call);
@@ -109,10 +106,7 @@ ALWAYS_INLINE mpi_word complete_in(struct mpi_call *call, size_t count, uint64_t
     for (size_t i = 0; i < count; i++)
         room[i] = mpi_handle_at(a[1], i);
     *completion.statuses = mpi_status_or(*completion.statuses, room + count);
-    if (completion.is_poll)
-        mpi_begin_poll(call);
-    else
-        mpi_begin(call, NULL, 0);
+    mpi_begin_wait_or_poll(call, completion.is_poll);
     mpi_word result = mpi_forward(call);
     if (!(int)result && found_nothing(a, &completion)) {
         mpi_fold_poll(call);
