@@ -61,16 +61,26 @@ ALWAYS_INLINE struct placement stream_try_pattern(struct stream *stream, unsigne
     return (struct placement){.record = stream->patterns[slot]};
 }
 
-ALWAYS_INLINE bool stream_is_alike(const struct stream *stream, uint32_t pattern, uint32_t first_unit, size_t words)
+/* Where the slot's pattern begins; for an empty slot, the chunk's header, which is like no record. If the stream has
+ * room for a record, as many bytes can be read there. */
+ALWAYS_INLINE const uint32_t *stream_pattern(const struct stream *stream, unsigned slot)
 {
-    return pattern && *stream_units(stream, pattern) == first_unit && (stream_units(stream, pattern)[1] & 255) == words;
+    return stream_units(stream, stream->patterns[slot]);
 }
 
-ALWAYS_INLINE uint64_t stream_word(const struct stream *stream, uint32_t pattern, size_t index)
+_Static_assert((SPOOL_CHUNK_MAGIC & 3) != SPOOL_FORM_LONG, "a chunk's header must not look like a pattern");
+
+/* These two give 0 if the pattern agrees. */
+ALWAYS_INLINE uint64_t pattern_flipped_header(const uint32_t *pattern, uint32_t first_unit, size_t words)
+{
+    return (pattern[0] ^ first_unit) | ((pattern[1] & 255) ^ words);
+}
+
+ALWAYS_INLINE uint64_t pattern_flipped_word(const uint32_t *pattern, const uint64_t *payload, size_t index)
 {
     uint64_t word;
-    memcpy(&word, stream_units(stream, pattern) + 2 + 2 * index, sizeof word);
-    return word;
+    memcpy(&word, pattern + 2 + 2 * index, sizeof word);
+    return word ^ payload[index];
 }
 
 ALWAYS_INLINE struct placement stream_try_echo(struct stream *stream, unsigned slot, uint64_t ticks)
@@ -83,17 +93,18 @@ ALWAYS_INLINE struct placement stream_try_echo(struct stream *stream, unsigned s
 ALWAYS_INLINE struct placement stream_try_repeat(struct stream *stream, unsigned slot, uint32_t first_unit,
                                                  const uint64_t *payload, size_t words, uint64_t ticks)
 {
-    uint32_t pattern = stream->patterns[slot], changed = 0;
-    if (!LIKELY(stream_is_alike(stream, pattern, first_unit, words) && stream_has_room(stream, 8 + words * 8)))
+    if (!LIKELY(stream_has_room(stream, 8 + words * 8)))
         return (struct placement){0};
-    const char *before = stream->chunk + pattern + 8;
+    const uint32_t *pattern = stream_pattern(stream, slot);
+    if (!LIKELY(!pattern_flipped_header(pattern, first_unit, words)))
+        return (struct placement){0};
+    uint32_t changed = 0;
     char *start = stream->chunk + stream->used, *end = start + SPOOL_REPEAT_HEADER;
     uint64_t all_flipped = 0;
 #pragma GCC unroll 12
     for (size_t i = 0; i < words; i++) {
-        uint64_t flipped;
-        memcpy(&flipped, before + 8 * i, sizeof flipped);
-        if (LIKELY(!(flipped ^= payload[i])))
+        uint64_t flipped = pattern_flipped_word(pattern, payload, i);
+        if (LIKELY(!flipped))
             continue;
         end = spool_put_flipped(end, flipped);
         all_flipped |= flipped;
@@ -106,7 +117,7 @@ ALWAYS_INLINE struct placement stream_try_repeat(struct stream *stream, unsigned
         return (struct placement){0};
     *(uint32_t *)start = spool_short_unit(SPOOL_FORM_REPEAT, changed, ticks - stream->last_ticks);
     start[4] = (char)slot;
-    return (struct placement){stream_commit(stream, spool_padded((size_t)(end - start)), ticks), pattern};
+    return (struct placement){stream_commit(stream, spool_padded((size_t)(end - start)), ticks), stream->patterns[slot]};
 }
 
 /* For a record whose last word tells it from others of its kind, as a call's site does. */
@@ -132,24 +143,22 @@ ALWAYS_INLINE struct placement stream_try_similar(struct stream *stream, uint32_
     return stream_try_pattern(stream, *latest, first_unit, payload, words, ticks);
 }
 
-/* The same, out of line. */
-struct placement stream_try_unseen(struct stream *stream, uint32_t first_unit, const uint64_t *payload, size_t words,
-                                   uint64_t ticks);
-
 /* For a record that the chunk probably holds already, word for word. */
 ALWAYS_INLINE struct placement stream_try_recurring(struct stream *stream, uint32_t first_unit, const uint64_t *payload,
                                                     size_t words, uint64_t ticks)
 {
+    if (!LIKELY(stream_has_room(stream, 8 + words * 8)))
+        return (struct placement){0};
+
+    /* One test for all: a new record meets a slot at random, so a test of the header alone could not be predicted. */
     unsigned slot = spool_original_slot(first_unit | SPOOL_ORIGINAL, payload, words);
-    uint32_t original = stream->patterns[slot];
-    uint64_t flipped = !stream_is_alike(stream, original, first_unit | SPOOL_ORIGINAL, words);
-    if (LIKELY(!flipped)) {
+    const uint32_t *original = stream_pattern(stream, slot);
+    uint64_t flipped = pattern_flipped_header(original, first_unit | SPOOL_ORIGINAL, words);
 #pragma GCC unroll 4
-        for (size_t i = 0; i < words; i++)
-            flipped |= stream_word(stream, original, i) ^ payload[i];
-    }
+    for (size_t i = 0; i < words; i++)
+        flipped |= pattern_flipped_word(original, payload, i);
     struct placement placed = LIKELY(!flipped) ? stream_try_echo(stream, slot, ticks) : (struct placement){0};
-    return LIKELY(placed.record) ? placed : stream_try_unseen(stream, first_unit, payload, words, ticks);
+    return LIKELY(placed.record) ? placed : stream_try_similar(stream, first_unit, payload, words, ticks);
 }
 
 /* The offset of the name's record. */

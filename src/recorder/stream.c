@@ -1,7 +1,6 @@
 #include "recorder/stream.h"
 
 #include "recorder/process.h"
-#include "recorder/quick_records.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -69,12 +68,6 @@ uint32_t stream_find_name(struct stream *stream, const char *name, size_t length
     if (offset)
         *slot = tag | offset;
     return offset;
-}
-
-struct placement stream_try_unseen(struct stream *stream, uint32_t first_unit, const uint64_t *payload, size_t words,
-                                   uint64_t ticks)
-{
-    return stream_try_similar(stream, first_unit, payload, words, ticks);
 }
 
 uint32_t stream_append(struct stream *stream, uint32_t first_unit, uint64_t ticks, struct pieces payload)
