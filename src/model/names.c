@@ -2,24 +2,9 @@
 
 #include "base/array.h"
 #include "base/files.h"
+#include "model/demangle.h"
 
 #include <string.h>
-
-static char *demangle(const char *symbol, int options)
-{
-    char *demangled = cplus_demangle_v3(symbol, options);
-    return demangled ? demangled : xstrdup(symbol);
-}
-
-char *symbol_demangle(const char *symbol)
-{
-    return demangle(symbol, DMGL_PARAMS | DMGL_ANSI);
-}
-
-char *symbol_demangle_name(const char *symbol)
-{
-    return demangle(symbol, DMGL_ANSI);
-}
 
 void kernel_symbol_set_names(struct trace *trace, struct kernel_symbol *symbol, const char *raw_name,
                              enum kernel_naming naming)

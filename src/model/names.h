@@ -6,12 +6,6 @@
 
 enum agent_index { AGENT_INDEX_RELATIVE, AGENT_INDEX_ABSOLUTE, AGENT_INDEX_TYPE_RELATIVE };
 
-/* A C++ symbol as its source spells it, anything else unchanged; the caller frees it. */
-char *symbol_demangle(const char *symbol);
-
-/* The same without result and parameters: "ns::f<int>". */
-char *symbol_demangle_name(const char *symbol);
-
 /* Fills in all four names from the raw one. */
 void kernel_symbol_set_names(struct trace *trace, struct kernel_symbol *symbol, const char *raw_name,
                              enum kernel_naming naming);

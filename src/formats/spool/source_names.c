@@ -1,7 +1,7 @@
 #include "formats/spool/source_names.h"
 
 #include "base/array.h"
-#include "model/names.h"
+#include "model/demangle.h"
 
 #include <dwarf.h>
 
