@@ -5,6 +5,7 @@
 #include "base/source.h"
 #include "sqlite/write_behind.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -272,9 +273,45 @@ static sqlite3 *open_packed(const char *path, struct error *err)
     return db;
 }
 
+/* Such a column's definition has the word AS. Looking for that costs far less than asking about every column. */
+static bool may_compute_columns(const char *definition)
+{
+    for (const char *at = definition; (at = strpbrk(at, "Aa")); at++)
+        if ((at[1] == 'S' || at[1] == 's') && !isalpha((unsigned char)at[2]) && at[2] != '_')
+            return true;
+    return false;
+}
+
+static bool check_columns_are_stored(sqlite3 *db, const char *table, struct error *err)
+{
+    struct buffer sql = {0};
+    database_put_sql(&sql, "SELECT name FROM pragma_table_xinfo(%Q, 'main') WHERE hidden = 2", table);
+    sqlite3_stmt *row = database_prepare_and_free(db, &sql, err);
+    int status = row ? sqlite3_step(row) : SQLITE_ERROR;
+    if (status == SQLITE_ROW)
+        error_set(err, "the column '%s' of %s is computed; weft reads only stored ones", database_text(row, 0), table);
+    return row && database_finalize(row, status, err) && status != SQLITE_ROW;
+}
+
+/* A view or a computed column is a program of the file's, which may never end or take any amount of memory. */
+static bool keep_to_stored_data(sqlite3 *db, struct error *err)
+{
+    sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_stmt *row = database_prepare(db, "SELECT name, sql FROM sqlite_master WHERE type != 'view'", err);
+    int status = SQLITE_ERROR;
+    bool ok = row;
+    while (ok && (status = sqlite3_step(row)) == SQLITE_ROW)
+        ok = !may_compute_columns(database_text(row, 1)) || check_columns_are_stored(db, database_text(row, 0), err);
+    return row && database_finalize(row, status, err) && ok;
+}
+
 sqlite3 *database_open_any(const char *path, struct error *err)
 {
-    return source_is_packed(path) ? open_packed(path, err) : database_open(path, err);
+    sqlite3 *db = source_is_packed(path) ? open_packed(path, err) : database_open(path, err);
+    if (!db || keep_to_stored_data(db, err))
+        return db;
+    sqlite3_close(db);
+    return NULL;
 }
 
 bool database_attach(sqlite3 *db, const char *path, struct error *err)

@@ -14,7 +14,8 @@ sqlite3 *database_create(const char *path, struct error *err);
 /* Never writes to the file or its folder, nor blocks a writer. NULL on failure. */
 sqlite3 *database_open(const char *path, struct error *err);
 
-/* The same for a file that may be compressed, which then gets a nameless copy in the scratch folder. */
+/* The same for a file that may be compressed, which then gets a nameless copy in the scratch folder. Views are
+ * turned off, and a file with a computed column is refused. */
 sqlite3 *database_open_any(const char *path, struct error *err);
 
 /* Unpacks a compressed database into the new file `copy`. */
