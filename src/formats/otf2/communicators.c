@@ -3,7 +3,10 @@
 #include "base/array.h"
 #include "model/communication.h"
 
-enum { NO_TEXT = 0, ALL_LOCATIONS = 0, MOST_RANKS = 1 << 22 };
+enum { NO_TEXT = 0, ALL_LOCATIONS = 0 };
+
+/* Each takes two files, and one damaged number can ask for billions. */
+enum { MOST_ABSENT_RANKS = 1 << 17 };
 
 OTF2_CommRef communicators_add(struct definitions *definitions, struct communicator_definition communicator)
 {
@@ -71,13 +74,15 @@ static bool add_absent_rank(struct definitions *definitions, struct archive *arc
 
 bool communicators_place_ranks(struct definitions *definitions, struct archive *archive, struct error *err)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < arrlenu(definitions->communicators); i++) {
+    size_t count = 0, most = arrlenu(definitions->groups) + MOST_ABSENT_RANKS;
+    for (size_t i = 0; count <= most && i < arrlenu(definitions->communicators); i++) {
         add_group(definitions, definitions->communicators[i].members, &count);
         add_group(definitions, definitions->communicators[i].remote_members, &count);
     }
-    if (count > MOST_RANKS)
-        return error_set(err, "a communicator names rank %zu, but the limit is %d ranks", count - 1, MOST_RANKS);
+    if (count > most)
+        return error_set(err,
+                         "a communicator names rank %zu, but an archive may have only %d ranks that were not traced",
+                         count - 1, MOST_ABSENT_RANKS);
     for (size_t rank = 0; rank < count; rank++)
         arrput(definitions->rank_locations, OTF2_UNDEFINED_LOCATION);
     for (size_t i = arrlenu(definitions->locations); i-- > 0;) {

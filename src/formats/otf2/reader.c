@@ -1,14 +1,12 @@
 #include "formats/otf2/reader.h"
 
-#include "base/files.h"
 #include "base/log.h"
+#include "formats/otf2/intact.h"
 #include "formats/otf2/reading.h"
 #include "model/vocabulary.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* For each location that it opens, libotf2 searches all that the handle has seen. So it is replaced now and then. */
@@ -30,23 +28,6 @@ bool otf2_recognise(const char *path, const char *head, size_t size)
 {
     (void)path;
     return size >= 7 && memcmp(head + 2, "OTF2", 5) == 0;
-}
-
-/* libotf2 reads on past the end of a file that was cut, so its last two bytes are looked at first. Adds its size. */
-static bool check_file(const char *path, uint64_t *total_size, struct error *err)
-{
-    static const char whole[] = {2, 1}; /* the end of the file, and of the buffer */
-    char tail[sizeof whole] = {0};
-    struct stat status;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool ok = (fd >= 0 && fstat(fd, &status) == 0) || error_from_errno(err, "%s", path);
-    if (ok && status.st_size >= (off_t)sizeof tail) {
-        file_read_at(fd, tail, sizeof tail, (uint64_t)status.st_size - sizeof tail);
-        *total_size += (uint64_t)status.st_size;
-    }
-    if (fd >= 0)
-        close(fd);
-    return ok && (memcmp(tail, whole, sizeof tail) == 0 || error_set(err, "%s: the file is cut short", path));
 }
 
 static void close_handle(struct input *input)
@@ -85,6 +66,17 @@ static bool has_file(const struct input *input, const struct listed_location *lo
     return exists;
 }
 
+/* In a damaged file libotf2 may go round the last chunk for ever. Every record takes at least a byte, so the file's
+ * size bounds how many are asked for, here and below. */
+static bool load_catalogue(struct input *input, uint64_t file_size, struct error *err)
+{
+    uint64_t stated = 0;
+    OTF2_Reader_GetNumberOfGlobalDefinitions(input->handle, &stated);
+    return stated <= file_size
+               ? catalogue_load(&input->catalogue, input->handle, err)
+               : error_set(err, "it is too small for the %" PRIu64 " definitions that it should hold", stated);
+}
+
 static bool input_open(struct input *input, const char *path, struct error *err)
 {
     *input = (struct input){.path = path};
@@ -94,8 +86,9 @@ static bool input_open(struct input *input, const char *path, struct error *err)
     input->stem = xstrndup(path, length);
     otf2_capture_errors();
     char *definitions = xasprintf("%s.def", input->stem);
-    bool ok = open_handle(input, err) && check_file(definitions, &(uint64_t){0}, err) &&
-              (catalogue_load(&input->catalogue, input->handle, err) || error_wrap(err, "%s", definitions));
+    uint64_t size = 0;
+    bool ok = intact_check_anchor(path, err) && open_handle(input, err) && intact_check_file(definitions, &size, err) &&
+              (load_catalogue(input, size, err) || error_wrap(err, "%s", definitions));
     free(definitions);
 
     /* A writer may do without local definitions, but then for all locations. */
@@ -122,9 +115,9 @@ static bool check_location(const struct input *input, const struct listed_locati
                            struct error *err)
 {
     char *events = location_path(input, location, "evt"), *definitions = location_path(input, location, "def");
-    bool ok =
-        !has_events(input, location) || (check_file(events, total_size, err) &&
-                                         (!input->has_local_definitions || check_file(definitions, total_size, err)));
+    bool ok = !has_events(input, location) ||
+              (intact_check_file(events, total_size, err) &&
+               (!input->has_local_definitions || intact_check_file(definitions, total_size, err)));
     free(events);
     free(definitions);
     return ok;
@@ -157,17 +150,19 @@ uint64_t reading_scale_time(struct reading *reading, uint64_t ticks)
 }
 
 /* Once libotf2 has seen these, it applies the location's clock offsets and mappings to its events. */
-static bool read_local_definitions(struct input *input, OTF2_LocationRef location, struct error *err)
+static bool read_local_definitions(struct input *input, OTF2_LocationRef location, uint64_t file_size,
+                                   struct error *err)
 {
-    uint64_t count;
+    uint64_t count = 0;
     OTF2_DefReader *reader = OTF2_Reader_GetDefReader(input->handle, location);
     if (!otf2_check_handle(reader, err))
         return false;
-    OTF2_ErrorCode code = OTF2_Reader_ReadAllLocalDefinitions(input->handle, reader, &count);
+    OTF2_ErrorCode code = OTF2_Reader_ReadLocalDefinitions(input->handle, reader, file_size, &count);
     if (!otf2_check(code, err))
         return code == OTF2_ERROR_INTEGRITY_FAULT &&
                error_set(err, "its clock offsets are out of order, or it is damaged");
-    return otf2_check(OTF2_Reader_CloseDefReader(input->handle, reader), err);
+    return otf2_check(OTF2_Reader_CloseDefReader(input->handle, reader), err) &&
+           (count < file_size || error_set(err, "the file is damaged: it has no end"));
 }
 
 static bool announce_process(struct reading *reading, struct error *err)
@@ -186,7 +181,7 @@ static bool read_some_events(struct input *input, struct reading *reading, OTF2_
     return ok;
 }
 
-/* A process's first event may name its program. An event takes at least a byte, which bounds a damaged file. */
+/* A process's first event may name its program. */
 static bool read_events(struct input *input, struct reading *reading, uint64_t file_size, struct error *err)
 {
     const struct listed_location *location = reading->location;
@@ -231,7 +226,7 @@ static bool read_location(struct input *input, struct reading *reading, const st
     reading->place = places_find(reading, location);
     reading->is_in_collective = false;
     bool ok = check_location(input, location, &size, err) && select_location(input, location->id, err) &&
-              (!input->has_local_definitions || read_local_definitions(input, location->id, err) ||
+              (!input->has_local_definitions || read_local_definitions(input, location->id, size, err) ||
                name_file(input, location, "def", err)) &&
               (read_events(input, reading, size, err) || name_file(input, location, "evt", err));
     if (ok) {
