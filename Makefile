@@ -3,13 +3,14 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 600
 PACKAGES ?= DEB TGZ
 # WEFT_SETUP=true leaves installing to you.
 WEFT_SETUP ?= scripts/setup
 
 export WEFT_BUILD := $(abspath $(BUILD))
 
-.PHONY: all demo demo-opencl test test-amd test-gpu install package wheel aarch64 test-aarch64 bench lint format clean
+.PHONY: all demo demo-opencl test test-amd test-gpu install package wheel aarch64 test-aarch64 bench fuzz lint format clean
 
 # A new build folder leaves the tests out, and so needs none of their packages, until a target asks for them.
 configure = cmake -S . -B "$(BUILD)" -G Ninja $(if $(wildcard $(BUILD)/CMakeCache.txt),,-DWEFT_TESTS=OFF) $(CMAKE_FLAGS)
@@ -79,6 +80,13 @@ test-aarch64: aarch64
 bench:
 	$(call prepare,test bench,-DWEFT_TESTS=ON)
 	@/usr/bin/python3 -B -m bench $(BENCH_FLAGS) $(ONLY)
+
+# The usual build records the seeds.
+fuzz:
+	$(call prepare,test fuzz,-DWEFT_TESTS=ON)
+	@cmake -S . -B "$(BUILD)/fuzz" -G Ninja $(CMAKE_FLAGS) -DCMAKE_C_COMPILER=clang-19 -DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON
+	@cmake --build "$(BUILD)/fuzz" --target fuzzers
+	@PYTHONPATH=tests /usr/bin/python3 -B -m fuzz "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(ONLY)
 
 lint:
 	$(call prepare,test lint,-DWEFT_TESTS=ON)

@@ -5,9 +5,8 @@ import re
 import signal
 
 from support import build, query, run, scalar, trace
-from support.openmp import CLANG, ENVIRONMENT, LIBRARY, LLVM_LIB, events, line_of
+from support.openmp import CLANG, ENVIRONMENT, LIBRARY, OFFLOAD, events, line_of
 
-OFFLOAD = ("-fopenmp-targets=x86_64-pc-linux-gnu", f"-Wl,-rpath,{LLVM_LIB}")
 DEVICE_WORK = ("--kernel-trace", "--memory-copy-trace", "--memory-allocation-trace")
 SCALE_LINE, LATER_LINE = (line_of("openmp_offload.c", mark) for mark in ("scale-region", "later-region"))
 

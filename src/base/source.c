@@ -12,7 +12,11 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { PACKED_SIZE = 64 << 10, BLOCK_SIZE = 1 << 20, WINDOW_STEP = 128 << 10, LARGEST_WINDOW = 64 << 20 };
+enum { PACKED_SIZE = 64 << 10, BLOCK_SIZE = 1 << 20, LARGEST_WINDOW = 64 << 20 };
+
+#ifndef WINDOW_STEP /* the fuzzers' is smaller than their inputs */
+#define WINDOW_STEP ((size_t)128 << 10)
+#endif
 
 enum packing { PACKING_NONE, PACKING_GZIP, PACKING_ZSTD };
 

@@ -8,6 +8,7 @@ from support import PROGRAMS, build, query
 LLVM_LIB = "/usr/lib/llvm-19/lib"
 CLANG = ("clang-19", "-O1", "-g", "-fopenmp", "-D_GNU_SOURCE", f"-L{LLVM_LIB}")
 GCC = ("gcc", "-O1", "-g", "-fopenmp", "-D_GNU_SOURCE")
+OFFLOAD = ("-fopenmp-targets=x86_64-pc-linux-gnu", f"-Wl,-rpath,{LLVM_LIB}")
 LIBRARY = ("-shared", "-fPIC")
 
 # More threads than processors must not spin, nor be cut down.
