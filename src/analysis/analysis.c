@@ -12,8 +12,8 @@
 
 struct analyser {
     struct sink sink;
-    struct sink in_order; /* where the sorter delivers */
-    struct sink *sorter;
+    struct sink in_order;           /* where the sorter delivers */
+    struct sink *sorter, *follower; /* the first owns the second, which runs `in_order` beside its merge */
     struct study study;
     struct threads threads;
     struct rounds rounds;
@@ -237,7 +237,8 @@ static bool end_process(struct sink *sink, const struct process *process, struct
     struct study *study = &analyser->study;
     struct rank_usage *usage = &waits_blame(&study->waits, process->index)->usage;
     threads_begin(&analyser->threads, &study->profile, analyser->has_device_work);
-    if (!sink_end_process(analyser->sorter, process, err) || !threads_end(&analyser->threads, usage, err))
+    if (!sink_end_process(analyser->sorter, process, err) || !sink_catch_up(analyser->follower, err) ||
+        !threads_end(&analyser->threads, usage, err))
         return false;
     add_span(analyser, usage);
     devices_end_process(&study->devices, usage);
@@ -307,7 +308,8 @@ struct sink *analysis_open(struct analysis *analysis, const struct trace *trace,
     *analyser = (struct analyser){.sink = {&ops, NEED_IDS | NEED_COMMUNICATION},
                                   .in_order.ops = &in_order_ops,
                                   .study = {.analysis = analysis, .threshold = threshold_percent / 100}};
-    analyser->sorter = sink_in_start_order(&analyser->in_order, folder_for_scratch());
+    analyser->follower = sink_on_own_thread(&analyser->in_order);
+    analyser->sorter = sink_in_start_order(analyser->follower, folder_for_scratch());
     profile_init(&analyser->study.profile, trace);
     waits_init(&analyser->study.waits, trace, &analysis->matches);
     rounds_init(&analyser->rounds);

@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-enum { SHORTEST_HISTORY = 2048 };
+enum { SHORTEST_HISTORY = 2048, FEW_THREADS = 64 };
 
 void threads_begin(struct threads *threads, struct profile *profile, bool feeds_devices)
 {
@@ -32,8 +32,8 @@ static size_t merge_stretches(struct stretch *history, size_t count)
     return kept;
 }
 
-/* The first stretch only tells where the second starts. */
-static void shorten_history(const struct threads *threads, struct thread_track *track)
+/* How many stretches no gap can reach back to. The first that stays only tells where the second starts. */
+static size_t count_stale(const struct threads *threads, const struct thread_track *track)
 {
     uint64_t needed_from_ns = UINT64_MAX;
     for_each_in (until_ns, threads->worked_until_ns)
@@ -41,6 +41,23 @@ static void shorten_history(const struct threads *threads, struct thread_track *
     size_t stale = 0;
     while (stale + 2 < arrlenu(track->history) && track->history[stale + 1].end_ns < needed_from_ns)
         stale++;
+    return stale;
+}
+
+/* Thousands of threads cannot each keep the room of a full history. */
+static void avoid_growth(const struct threads *threads, struct thread_track *track)
+{
+    size_t stale = count_stale(threads, track);
+    if (stale < arrlenu(track->history) / 2)
+        return;
+    arrdeln(track->history, 0, stale);
+    track->forgotten += stale;
+    track->shortenings++;
+}
+
+static void shorten_history(const struct threads *threads, struct thread_track *track)
+{
+    size_t stale = count_stale(threads, track);
     arrdeln(track->history, 0, stale);
     if (arrlenu(track->history) > track->history_limit / 2) {
         /* The oldest may be the call that drained the device, and the newest lie after the next launch. */
@@ -48,6 +65,7 @@ static void shorten_history(const struct threads *threads, struct thread_track *
         arrdeln(track->history, kept + 2, count - kept);
     }
     track->history_limit = MAX(SHORTEST_HISTORY, 2 * arrlenu(track->history));
+    track->forgotten = 0;
     track->shortenings++;
 }
 
@@ -59,8 +77,10 @@ static inline void remember(const struct threads *threads, struct thread_track *
         return;
     }
     arrput(track->history, stretch);
-    if (arrlenu(track->history) >= track->history_limit)
+    if (arrlenu(track->history) + track->forgotten >= track->history_limit)
         shorten_history(threads, track);
+    else if (arrlenu(track->history) == arrcap(track->history) && arrlenu(threads->tracks) > FEW_THREADS)
+        avoid_growth(threads, track);
 }
 
 static inline void spend(struct threads *threads, struct thread_track *track, const struct frame *frame,

@@ -27,10 +27,10 @@ struct stretch {
 };
 
 struct thread_track {
-    struct frame *frames;    /* array: a frame of nothing that never ends, then what is open */
-    struct stretch *history; /* array, up to now_ns; old stretches are merged out of order */
-    size_t history_limit;
-    uint64_t shortenings; /* of the history, which move its stretches */
+    struct frame *frames;            /* array: a frame of nothing that never ends, then what is open */
+    struct stretch *history;         /* array, up to now_ns; old stretches are merged out of order */
+    size_t history_limit, forgotten; /* the second have gone early, and count towards the first */
+    uint64_t shortenings;            /* of the history, which move its stretches */
     uint64_t now_ns;
     uint64_t mpi_ns, hidden_ns;
     uint32_t open_requests;

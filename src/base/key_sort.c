@@ -58,7 +58,14 @@ void sort_by_key(struct heap_item *items)
 /* In place, one cycle of the new order after another. */
 void sort_items_by_key(void *items, size_t count, size_t size, key_finder *key_of, const void *context)
 {
-    char *bytes = items, *held = xmalloc(size);
+    char *bytes = items;
+    size_t in_order = 1;
+    while (in_order < count &&
+           key_of(bytes + (in_order - 1) * size, context) <= key_of(bytes + in_order * size, context))
+        in_order++;
+    if (in_order >= count)
+        return;
+    char *held = xmalloc(size);
     struct heap_item *order = NULL;
     arrsetlen(order, count);
     for (size_t i = 0; i < count; i++)

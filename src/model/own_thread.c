@@ -58,10 +58,14 @@ static bool queue_end_process(struct sink *sink, const struct process *process, 
     return enqueue(sink, CALL_END_PROCESS, process, (struct batch){0}, err);
 }
 
+bool sink_catch_up(struct sink *on_own_thread, struct error *err)
+{
+    return conveyor_drain(((struct own_thread *)on_own_thread)->conveyor, err);
+}
+
 static bool queue_finish(struct sink *sink, struct error *err)
 {
-    return enqueue(sink, CALL_FINISH, NULL, (struct batch){0}, err) &&
-           conveyor_drain(((struct own_thread *)sink)->conveyor, err);
+    return enqueue(sink, CALL_FINISH, NULL, (struct batch){0}, err) && sink_catch_up(sink, err);
 }
 
 static void stop_thread(struct sink *sink)

@@ -80,6 +80,9 @@ struct sink *sink_tee(struct sink **sinks);
 /* Runs `next` on a thread of its own, behind a bounded queue. Its failure surfaces in a later call. */
 struct sink *sink_on_own_thread(struct sink *next);
 
+/* Waits until such a stage has passed on all that it was given. */
+bool sink_catch_up(struct sink *on_own_thread, struct error *err);
+
 /* Orders each process's records by start, longer ones first, and parents before children of the same span.
  * What does not fit in memory goes to a nameless file in `scratch_folder`. `next` hears of a process only once it has
  * ended, so it may read late definitions from begin_process() on. */

@@ -1,6 +1,7 @@
 #include "page/sketch.h"
 
 #include "analysis/distribution.h"
+#include "base/key_sort.h"
 
 enum {
     MOST_SPANS = 200000,
@@ -10,6 +11,7 @@ enum {
     MOST_TRACKS_PER_KIND = 1024,
     WIDEST_SLOT_BITS = 63,
     LOOK_BACK = 4,
+    SPARE_ROOM_FACTOR = 3,
 };
 
 void sketch_init(struct sketch *sketch, const struct trace *trace, size_t process_count)
@@ -51,34 +53,36 @@ static inline void aggregate_merge(struct aggregate *into, const struct aggregat
     }
 }
 
-static int compare_ends(const void *left, const void *right)
+static uint64_t end_of(const void *aggregate, const void *context)
 {
-    const struct aggregate *a = left, *b = right;
-    return (a->end_ns > b->end_ns) - (a->end_ns < b->end_ns);
+    (void)context;
+    return ((const struct aggregate *)aggregate)->end_ns;
 }
 
-static void sort_aggregates(struct track *track)
+/* Cuts an array short, and gives back its room if it is mostly empty: each of thousands of tracks would keep what it
+ * once needed. */
+static void *shortened(void *array, size_t length, size_t item_size)
 {
-    size_t in_order = 1;
-    while (in_order < arrlenu(track->aggregates) &&
-           track->aggregates[in_order - 1].end_ns <= track->aggregates[in_order].end_ns)
-        in_order++;
-    if (in_order < arrlenu(track->aggregates))
-        arrsort(track->aggregates, compare_ends);
+    if (length && stbds_header(array)->capacity <= SPARE_ROOM_FACTOR * length) {
+        stbds_header(array)->length = length;
+        return array;
+    }
+    void *smaller = length ? memcpy(array_extend(NULL, item_size, length), array, length * item_size) : NULL;
+    arrfree(array);
+    return smaller;
 }
 
-/* Into a new array, or each of thousands of tracks would keep the room that it once needed. */
 static void merge_slots(struct track *track, unsigned slot_bits)
 {
-    struct aggregate *merged = NULL;
+    struct aggregate *merged = track->aggregates;
+    size_t count = 0;
     for_each_in (aggregate, track->aggregates) {
-        if (merged && !((arrlast(merged).end_ns ^ aggregate->end_ns) >> slot_bits))
-            aggregate_merge(&arrlast(merged), aggregate);
+        if (count && !((merged[count - 1].end_ns ^ aggregate->end_ns) >> slot_bits))
+            aggregate_merge(&merged[count - 1], aggregate);
         else
-            arrput(merged, *aggregate);
+            merged[count++] = *aggregate;
     }
-    arrfree(track->aggregates);
-    track->aggregates = merged;
+    track->aggregates = shortened(merged, count, sizeof *merged);
 }
 
 /* Neighbours stay apart for as long as slots are no wider than the highest bit in which their ends differ. */
@@ -86,7 +90,7 @@ void sketch_limit_aggregates(struct sketch *sketch, size_t most)
 {
     size_t parted_at[WIDEST_SLOT_BITS + 1] = {0}, count = 0;
     for_each_in (track, sketch->tracks) {
-        sort_aggregates(track);
+        arrsort_by_key(track->aggregates, end_of, NULL);
         count += track->aggregates != NULL;
         for (size_t i = 1; i < arrlenu(track->aggregates); i++) {
             uint64_t difference = track->aggregates[i - 1].end_ns ^ track->aggregates[i].end_ns;
@@ -150,16 +154,15 @@ void sketch_limit_spans(struct sketch *sketch, size_t most)
     sketch->shortest_kept_ns = find_shortest_to_keep(sketch, most);
     sketch->span_count = 0;
     for_each_in (track, sketch->tracks) {
-        struct span *kept = NULL;
+        size_t kept = 0;
         for_each_in (span, track->spans) {
             if (span->end_ns - span->start_ns >= sketch->shortest_kept_ns && sketch->shortest_kept_ns < UINT64_MAX)
-                arrput(kept, *span);
+                track->spans[kept++] = *span;
             else
                 sketch_fold(sketch, track, span);
         }
-        arrfree(track->spans);
-        track->spans = kept;
-        sketch->span_count += arrlenu(kept);
+        track->spans = shortened(track->spans, kept, sizeof *track->spans);
+        sketch->span_count += kept;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "page/timeline_data.h"
 
 #include "analysis/analysis.h"
+#include "base/key_sort.h"
 #include "model/lanes.h"
 #include "model/names.h"
 
@@ -34,18 +35,33 @@ static uint32_t name_index(struct writer *writer, struct shown_name name)
     return number - 1;
 }
 
-static int compare_spans(const void *left, const void *right)
+static uint64_t later_end_first(const void *span, const void *context)
 {
-    const struct span *a = left, *b = right;
-    if (a->start_ns != b->start_ns)
-        return a->start_ns < b->start_ns ? -1 : 1;
-    return (a->end_ns < b->end_ns) - (a->end_ns > b->end_ns);
+    (void)context;
+    return ~((const struct span *)span)->end_ns;
 }
 
-static int compare_starts(const void *left, const void *right)
+static uint64_t start_of_span(const void *span, const void *context)
 {
-    const struct aggregate *a = left, *b = right;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    (void)context;
+    return ((const struct span *)span)->start_ns;
+}
+
+/* By start, longer ones first. */
+static void order_spans(struct span *spans)
+{
+    arrsort_by_key(spans, start_of_span, NULL);
+    for (size_t first = 0, end = 0; first < arrlenu(spans); first = end) {
+        while (end < arrlenu(spans) && spans[end].start_ns == spans[first].start_ns)
+            end++;
+        sort_items_by_key(spans + first, end - first, sizeof *spans, later_end_first, NULL);
+    }
+}
+
+static uint64_t start_of_aggregate(const void *aggregate, const void *context)
+{
+    (void)context;
+    return ((const struct aggregate *)aggregate)->start_ns;
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -102,7 +118,7 @@ static void arrange_rows(struct sketch *sketch, struct track *track, struct span
 {
     struct lanes lanes = {0};
     uint32_t *places = NULL, depths[MOST_ROWS] = {0}, first_rows[MOST_ROWS] = {0};
-    arrsort(track->spans, compare_spans);
+    order_spans(track->spans);
     for_each_in (span, track->spans) {
         uint32_t place = open_span(&lanes, sketch->trace, span);
         arrput(places, place);
@@ -147,7 +163,7 @@ static void put_row(struct writer *writer, const struct span *spans)
 static void put_aggregates(struct writer *writer, struct aggregate *aggregates)
 {
     uint64_t last_ns = writer->sketch->first_ns;
-    arrsort(aggregates, compare_starts);
+    arrsort_by_key(aggregates, start_of_aggregate, NULL);
     data_open(writer->data, "[");
     for_each_in (sum, aggregates) {
         uint64_t name = name_index(writer, (struct shown_name){sum->name, sum->site, sum->domain});

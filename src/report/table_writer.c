@@ -20,6 +20,10 @@ static void escape_markdown(struct buffer *out, const char *text, size_t length)
     escape_terminal(&line, text, length);
     const char *start = buffer_text(&line);
     for (const char *c = start; *c; c++) {
+        size_t plain = strcspn(c, "\\|*`[]~$_<&");
+        buffer_put(out, c, plain);
+        if (!*(c += plain))
+            break;
         bool in_word = c > start && isalnum((unsigned char)c[-1]) && isalnum((unsigned char)c[1]);
         if (strchr("\\|*`[]~$", *c) || (*c == '_' && !in_word))
             buffer_put_char(out, '\\');
