@@ -73,7 +73,7 @@ aarch64:
 		cmake -S . -B "$(BUILD)/aarch64" -G Ninja -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64.cmake $(CMAKE_FLAGS)
 	@cmake --build "$(BUILD)/aarch64"
 
-test-aarch64: aarch64
+test-aarch64: all aarch64
 	@$(WEFT_SETUP) test
 	@WEFT_BUILD="$(WEFT_BUILD)/aarch64" scripts/test-aarch64
 

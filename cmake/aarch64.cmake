@@ -20,6 +20,12 @@ foreach(folder lib lib64 lib/aarch64-linux-gnu)
   set(ENV{PKG_CONFIG_LIBDIR} "${WEFT_SYSROOT}/usr/${folder}/pkgconfig:$ENV{PKG_CONFIG_LIBDIR}")
 endforeach()
 
+# FindPython would look for the headers of this machine's interpreter.
+file(GLOB python_headers "${WEFT_SYSROOT}/usr/include/python3.*")
+if(python_headers)
+  list(GET python_headers -1 Python_INCLUDE_DIR)
+endif()
+
 # It runs the program that writes the man pages, and the unit tests.
 find_program(WEFT_QEMU NAMES qemu-aarch64-static qemu-aarch64)
 if(WEFT_QEMU)

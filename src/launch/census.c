@@ -60,13 +60,13 @@ static bool read_link(const char *path, char target[PATH_MAX])
     return length > 0;
 }
 
-/* Spares looking through a server's thousands of descriptors. */
+/* Spares looking through a server's thousands of descriptors. Under an emulator only the name tells. */
 static bool runs_weft(pid_t pid)
 {
     char path[64], program[PATH_MAX];
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
     char *name = procfs_read(pid, "comm", NULL);
-    bool is_weft = (name && strcmp(name, KEEPER_NAME "\n") == 0) ||
+    bool is_weft = (name && (strcmp(name, KEEPER_NAME "\n") == 0 || strcmp(name, "weft\n") == 0)) ||
                    (read_link(path, program) && strncmp(path_base_name(program), "weft", strlen("weft")) == 0);
     free(name);
     return is_weft;
