@@ -6,7 +6,7 @@ static void grow(struct map *map)
 {
     struct map old = *map;
     map->capacity = old.capacity ? old.capacity * 2 : 16;
-    map->entries = xcalloc(map->capacity, sizeof *map->entries);
+    map->entries = xcalloc_dense(map->capacity, sizeof *map->entries);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value)
             *map_probe(map, old.entries[i].key) = old.entries[i];

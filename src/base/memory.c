@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void *checked(void *memory)
@@ -25,6 +26,16 @@ void *xmalloc(size_t size)
 void *xcalloc(size_t count, size_t size)
 {
     return checked(calloc(count ? count : 1, size));
+}
+
+void *xcalloc_dense(size_t count, size_t size)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    char *memory = xcalloc(count, size);
+    size_t lead = -(uintptr_t)memory % HUGE_PAGE;
+    if (count * size >= 2 * HUGE_PAGE)
+        madvise(memory + lead, (count * size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }
 
 void *xrealloc(void *memory, size_t size)

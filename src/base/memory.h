@@ -20,6 +20,8 @@
 
 void *xmalloc(size_t size) OWN_SYMBOL(xmalloc) NEVER_NULL;
 void *xcalloc(size_t count, size_t size) OWN_SYMBOL(xcalloc) NEVER_NULL;
+/* xcalloc() for what is never resized, and all used: a large block gets huge pages, which fault and miss less. */
+void *xcalloc_dense(size_t count, size_t size) NEVER_NULL;
 void *xrealloc(void *memory, size_t size) OWN_SYMBOL(xrealloc) NEVER_NULL;
 char *xstrdup(const char *text) OWN_SYMBOL(xstrdup) NEVER_NULL;
 char *xstrndup(const char *text, size_t length) OWN_SYMBOL(xstrndup) NEVER_NULL;

@@ -5,11 +5,11 @@
 
 #include <xxhash.h>
 
-enum { BLOCK_SIZE = 64 << 10, FIRST_SLOT_COUNT = 256 };
+enum { SMALLEST_BLOCK = 16 << 10, DOUBLINGS = 11, FIRST_SLOT_COUNT = 256 };
 
 void string_pool_init(struct string_pool *pool)
 {
-    *pool = (struct string_pool){.slots = xcalloc(FIRST_SLOT_COUNT, sizeof(string_id)), .slot_count = FIRST_SLOT_COUNT};
+    *pool = (struct string_pool){.slots = xcalloc(FIRST_SLOT_COUNT, sizeof(uint32_t)), .slot_count = FIRST_SLOT_COUNT};
     table_add(&pool->strings, &(struct string){.text = ""}, sizeof(struct string));
 }
 
@@ -20,36 +20,53 @@ void string_pool_free(struct string_pool *pool)
     array_free_strings(pool->blocks);
 }
 
-static string_id *find_slot(const struct string_pool *pool, const struct string *wanted)
+/* A slot holds an id in its low bits, and above them those of the hash: a search seldom looks at another string. */
+static string_id slot_id(const struct string_pool *pool, uint32_t slot)
+{
+    return slot & (uint32_t)(pool->slot_count - 1);
+}
+
+static uint32_t make_slot(const struct string_pool *pool, string_id id, uint32_t hash)
+{
+    return (hash ^ slot_id(pool, hash)) | id;
+}
+
+static uint32_t *find_slot(const struct string_pool *pool, const struct string *wanted)
 {
     for (size_t i = wanted->hash;; i++) {
-        string_id *slot = &pool->slots[i & (pool->slot_count - 1)];
-        const struct string *held = string_pool_get(pool, *slot);
-        if (!*slot || (held->hash == wanted->hash && held->length == wanted->length &&
-                       memcmp(held->text, wanted->text, wanted->length) == 0))
+        uint32_t *slot = &pool->slots[i & (pool->slot_count - 1)];
+        if (!*slot)
+            return slot;
+        if ((*slot ^ wanted->hash) >= pool->slot_count)
+            continue;
+        const struct string *held = string_pool_get(pool, slot_id(pool, *slot));
+        if (held->length == wanted->length && memcmp(held->text, wanted->text, wanted->length) == 0)
             return slot;
     }
 }
 
 static void grow_slots(struct string_pool *pool)
 {
+    enum { AHEAD = 16 };
     free(pool->slots);
     pool->slot_count *= 2;
-    pool->slots = xcalloc(pool->slot_count, sizeof(string_id));
+    pool->slots = xcalloc_dense(pool->slot_count, sizeof *pool->slots);
     /* All differ, so none need be looked at on the way to a free slot. */
     for (string_id id = 1; id < pool->strings.count; id++) {
-        size_t i = string_pool_get(pool, id)->hash;
-        while (pool->slots[i & (pool->slot_count - 1)])
+        if (id + AHEAD < pool->strings.count)
+            __builtin_prefetch(&pool->slots[slot_id(pool, string_pool_get(pool, id + AHEAD)->hash)]);
+        uint32_t hash = string_pool_get(pool, id)->hash, i = hash;
+        while (pool->slots[slot_id(pool, i)])
             i++;
-        pool->slots[i & (pool->slot_count - 1)] = id;
+        pool->slots[slot_id(pool, i)] = make_slot(pool, id, hash);
     }
 }
 
 static const char *keep_text(struct string_pool *pool, const char *text, size_t length)
 {
     if (pool->free_size <= length) {
-        pool->free_size = MAX(length + 1, BLOCK_SIZE);
-        pool->free_space = xmalloc(pool->free_size);
+        pool->free_size = MAX(length + 1, (size_t)SMALLEST_BLOCK << MIN(arrlenu(pool->blocks), DOUBLINGS));
+        pool->free_space = xcalloc_dense(pool->free_size, 1);
         arrput(pool->blocks, pool->free_space);
     }
     char *kept = memcpy(pool->free_space, text, length);
@@ -59,10 +76,11 @@ static const char *keep_text(struct string_pool *pool, const char *text, size_t 
     return kept;
 }
 
-static string_id fill_slot(struct string_pool *pool, string_id *slot, const struct string *string)
+static string_id fill_slot(struct string_pool *pool, uint32_t *slot, const struct string *string)
 {
-    string_id id = *slot = table_add(&pool->strings, string, sizeof *string);
-    if (pool->strings.count > pool->slot_count / 2)
+    string_id id = table_add(&pool->strings, string, sizeof *string);
+    *slot = make_slot(pool, id, string->hash);
+    if (pool->strings.count > pool->slot_count / 4 * 3)
         grow_slots(pool);
     return id;
 }
@@ -71,8 +89,8 @@ string_id string_pool_borrow(struct string_pool *pool, const struct string *stri
 {
     if (!string->length)
         return 0;
-    string_id *slot = find_slot(pool, string);
-    return *slot ? *slot : fill_slot(pool, slot, string);
+    uint32_t *slot = find_slot(pool, string);
+    return *slot ? slot_id(pool, *slot) : fill_slot(pool, slot, string);
 }
 
 string_id string_pool_add(struct string_pool *pool, const char *text, size_t length)
@@ -80,7 +98,8 @@ string_id string_pool_add(struct string_pool *pool, const char *text, size_t len
     if (!length)
         return 0;
     struct string string = {text, (uint32_t)length, (uint32_t)XXH3_64bits(text, length)};
-    string_id *slot = find_slot(pool, &string), id = *slot;
+    uint32_t *slot = find_slot(pool, &string);
+    string_id id = slot_id(pool, *slot);
     if (id)
         return id;
 

@@ -19,7 +19,7 @@ struct string {
 
 struct string_pool {
     struct table strings;
-    string_id *slots;
+    uint32_t *slots;
     size_t slot_count;
     char **blocks, *free_space;
     size_t free_size;

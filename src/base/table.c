@@ -8,7 +8,7 @@ uint32_t table_add(struct table *table, const void *item, size_t item_size)
 {
     uint64_t position = (uint64_t)table->count + (1U << TABLE_FIRST_SEGMENT_BITS);
     if ((position & (position - 1)) == 0)
-        table->segments[__builtin_ctzll(position) - TABLE_FIRST_SEGMENT_BITS] = xmalloc(position * item_size);
+        table->segments[__builtin_ctzll(position) - TABLE_FIRST_SEGMENT_BITS] = xcalloc_dense(position, item_size);
     memcpy(table_at(table, table->count, item_size), item, item_size);
     return table->count++;
 }

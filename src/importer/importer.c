@@ -220,10 +220,10 @@ bool importer_finish(struct importer *importer, bool ok, struct error *err)
     ok = linker_close(importer->linker, err) && ok;
     ok = paged_table_close(&importer->counter_values, err) && ok;
     ok = paged_table_close(&importer->counters_by_dispatch, err) && ok;
-    struct map *maps[] = {&importer->threads, &importer->agents, &importer->queues, &importer->streams,
-                          &importer->symbols};
+    struct map *maps[] = {&importer->threads, &importer->agents, &importer->queues, &importer->streams};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
+    index_map_free(&importer->symbols);
     arrfree(importer->left_out);
     feed_free(&importer->coming);
     buffer_free(&importer->extra);
@@ -276,10 +276,12 @@ uint32_t importer_agent(struct importer *importer, uint64_t handle)
 
 uint32_t importer_symbol(struct importer *importer, uint64_t id)
 {
-    uint64_t found = map_get(&importer->symbols, id);
-    return found ? (uint32_t)(found - 1)
-                 : remember(&importer->symbols, id,
-                            process_add_symbol(importer->process, &(struct kernel_symbol){.id = id ? id : INT64_MAX}));
+    uint32_t found = index_map_get(&importer->symbols, id);
+    if (!found) {
+        found = process_add_symbol(importer->process, &(struct kernel_symbol){.id = id ? id : INT64_MAX}) + 1;
+        index_map_put(&importer->symbols, id, found);
+    }
+    return found - 1;
 }
 
 static uint32_t find_numbered_agent(struct importer *importer, enum agent_type type, uint64_t handle)

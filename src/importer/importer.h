@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/index_map.h"
 #include "base/paged_table.h"
 #include "importer/json_scanner.h"
 #include "model/feed.h"
@@ -36,7 +37,8 @@ struct importer {
     void *context;
 
     struct feed *feed;
-    struct map threads, agents, queues, streams, symbols;
+    struct map threads, agents, queues, streams;
+    struct index_map symbols;
     struct left_out *left_out; /* array */
     uint64_t backward_count, first_ns, last_ns;
     struct paged_table counter_values, counters_by_dispatch;

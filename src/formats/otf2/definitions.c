@@ -187,7 +187,7 @@ static struct region_definition describe_region(struct definitions *definitions,
         return (struct region_definition){find_string(definitions, text), find_mpi_role(text), OTF2_PARADIGM_MPI};
     }
     bool is_users = is_direct && trace_domain(definitions->trace, record) == DOMAIN_MARKER;
-    return (struct region_definition){find_string(definitions, trace_text(definitions->trace, name)),
+    return (struct region_definition){string_pool_borrow(&definitions->strings, trace_string(definitions->trace, name)),
                                       record->kind == RECORD_COPY         ? OTF2_REGION_ROLE_DATA_TRANSFER
                                       : record->kind == RECORD_ALLOCATION ? OTF2_REGION_ROLE_ALLOCATE
                                                                           : OTF2_REGION_ROLE_FUNCTION,

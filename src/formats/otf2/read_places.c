@@ -138,7 +138,7 @@ struct place places_find(struct reading *reading, const struct listed_location *
 uint32_t places_find_symbol(struct reading *reading, string_id name)
 {
     struct process *process = reading->process;
-    uint64_t found = map_get(&reading->symbols_by_name, name);
+    uint64_t found = index_map_get(&reading->symbols_by_name, name);
     if (found)
         return (uint32_t)found - 1;
     if (!process->code_objects.count)
@@ -147,7 +147,7 @@ uint32_t places_find_symbol(struct reading *reading, string_id name)
     kernel_symbol_set_names(reading->trace, &symbol, trace_text(reading->trace, name), KERNEL_NAMES_DEMANGLED);
     if (reading->catalogue->is_wefts)
         symbol.display_name = name;
-    map_put(&reading->symbols_by_name, name, symbol.id);
+    index_map_put(&reading->symbols_by_name, name, (uint32_t)symbol.id);
     return process_add_symbol(process, &symbol);
 }
 
@@ -157,6 +157,6 @@ void places_end_process(struct reading *reading)
     map_free(&reading->threads_by_tid);
     map_free(&reading->agents_by_key);
     map_free(&reading->queues_by_id);
-    map_free(&reading->symbols_by_name);
+    index_map_free(&reading->symbols_by_name);
     reading->last_ns = reading->last_id = reading->last_dispatch = 0;
 }

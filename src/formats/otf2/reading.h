@@ -1,6 +1,7 @@
 /* What the files of the reader share. A process is read one location after another, each with its own file. */
 #pragma once
 
+#include "base/index_map.h"
 #include "formats/otf2/catalogue.h"
 #include "model/communication.h"
 
@@ -41,7 +42,8 @@ struct reading {
     struct process *process;
     uint64_t last_ns, last_id, last_dispatch;
     uint32_t host_agent;
-    struct map threads_by_tid, agents_by_key, queues_by_id, symbols_by_name;
+    struct map threads_by_tid, agents_by_key, queues_by_id;
+    struct index_map symbols_by_name;
     struct frame *left_open; /* array */
     uint64_t skipped[MOST_SKIPPED_KINDS], unentered, undefined;
     struct traffic *traffic; /* NULL until there is some */

@@ -62,7 +62,7 @@ static uint32_t load_process(struct row *row)
     struct process *process = row->reader->process;
     if (row_id(row) != (cell)row->reader->stored->id)
         return NO_INDEX;
-    map_put(&row->reader->rows[TABLE_NODE], next_u64(row), 1);
+    index_map_put(&row->reader->rows[TABLE_NODE], next_u64(row), 1);
     process->pid = next_u64(row);
     process->parent_pid = next_u64(row);
     process->start_ns = next_u64(row);
@@ -159,7 +159,7 @@ uint32_t reader_add_queue(struct reader *reader, enum table_id table, cell id)
     struct queue queue = queue_with_usual_name(reader->trace, table == TABLE_QUEUE ? "Queue" : "Stream", id);
     uint32_t index =
         table == TABLE_QUEUE ? process_add_queue(reader->process, &queue) : process_add_stream(reader->process, &queue);
-    map_put(&reader->rows[table], id, index + 1ULL);
+    index_map_put(&reader->rows[table], id, index + 1);
     return index;
 }
 
@@ -351,7 +351,7 @@ static bool load_table(struct reader *reader, const struct loader *loader, struc
         struct row row = {reader, statement, 1};
         uint32_t index = loader->load(&row);
         if (index != NO_INDEX)
-            map_put(&reader->rows[loader->table], row_id(&row), index + 1ULL);
+            index_map_put(&reader->rows[loader->table], row_id(&row), index + 1);
     }
     return database_finalize(statement, status, err);
 }

@@ -132,11 +132,7 @@ static bool wants_events(const struct reader *reader)
     if (!feed_needs(reader->feed, NEED_ONLY_TRAFFIC))
         return true;
     string_id rccl = trace_intern(reader->trace, known_categories[CATEGORY_RCCL_API].name);
-    const struct map *strings = &reader->rows[TABLE_STRING];
-    for (size_t i = 0; i < strings->capacity; i++)
-        if (strings->entries[i].value == rccl + 1ULL)
-            return true;
-    return false;
+    return index_map_has_value(&reader->rows[TABLE_STRING], rccl + 1);
 }
 
 static bool read_process(struct reader *reader, const struct stored_process *stored, const char *path,
@@ -155,7 +151,7 @@ static bool read_process(struct reader *reader, const struct stored_process *sto
               (!wants_events(reader) || reader_feed_records(reader, err)) && reader_feed_counter_values(reader, err) &&
               reader_feed_communication(reader, err) && feed_end_process(reader->feed, err);
     for (enum table_id table = 0; table < TABLE_COUNT; table++)
-        map_free(&reader->rows[table]);
+        index_map_free(&reader->rows[table]);
     map_free(&reader->categories);
     arrfree(reader->tracks);
     return ok;

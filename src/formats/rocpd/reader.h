@@ -1,6 +1,7 @@
 /* What the files of the reader share. */
 #pragma once
 
+#include "base/index_map.h"
 #include "formats/rocpd/members.h"
 #include "formats/rocpd/scanner.h"
 #include "model/format.h"
@@ -29,16 +30,16 @@ struct reader {
     /* Of the current process. */
     const struct stored_process *stored;
     struct process *process;
-    struct map rows[TABLE_COUNT]; /* from a row's id to its index in the model (of a string, its id), plus one */
-    struct map categories;        /* likewise, by the row of the name */
-    struct track *tracks;         /* array */
-    uint32_t main_thread;         /* or NO_INDEX */
+    struct index_map rows[TABLE_COUNT]; /* from a row's id to its index in the model (of a string, its id), plus one */
+    struct map categories;              /* likewise, by the row of the name */
+    struct track *tracks;               /* array */
+    uint32_t main_thread;               /* or NO_INDEX */
 };
 
 /* NO_INDEX if there is no such row. */
 static inline uint32_t reader_index(const struct reader *reader, enum table_id table, cell id)
 {
-    return (uint32_t)map_get(&reader->rows[table], id) - 1;
+    return index_map_get(&reader->rows[table], id) - 1;
 }
 
 static inline string_id reader_string(const struct reader *reader, cell id)

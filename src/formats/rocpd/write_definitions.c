@@ -36,9 +36,9 @@ cell writer_assign_id(struct writer *writer, enum table_id table, uint32_t index
     struct row_ids *ids = &writer->ids[table];
     for (uint32_t next = (uint32_t)arrlenu(ids->by_index); next <= index; next++) {
         cell id = own_id(writer->process, table, next);
-        for (cell spare = ((cell)1 << 32) + next; id == CELL_NULL || map_get(&ids->taken, id); spare++)
+        for (cell spare = ((cell)1 << 32) + next; id == CELL_NULL || index_map_get(&ids->taken, id); spare++)
             id = spare;
-        map_put(&ids->taken, id, 1);
+        index_map_put(&ids->taken, id, 1);
         arrput(ids->by_index, id);
     }
     return ids->by_index[index];
@@ -119,7 +119,7 @@ static void add_queues(struct writer *writer, enum table_id table, const struct 
         add_queue(writer, table, writer_id(writer, table, i), TEXT(queue->user_name ? queue->user_name : queue->name),
                   queue->user_name ? queue : NULL);
     }
-    if (!map_get(&writer->ids[table].taken, 0))
+    if (!index_map_get(&writer->ids[table].taken, 0))
         add_queue(writer, table, 0, writer_literal(writer, table, default_name), NULL);
 }
 

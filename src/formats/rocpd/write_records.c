@@ -18,22 +18,22 @@ static cell add_string(struct writer *writer, string_id id)
         if (writer->category_rows[i] && strcmp(trace_category(writer->trace, (category_id)i)->name, string->text) == 0)
             row = writer->category_rows[i];
     row = row ? row : writer_add_string(writer, string->text);
-    map_put(&writer->string_rows, id, row);
+    writer->string_rows[id] = (uint32_t)row;
+    arrput(writer->added_strings, id);
     return row;
 }
 
 static inline cell string_row(struct writer *writer, string_id id)
 {
-    cell row = map_get(&writer->string_rows, id);
+    cell row = *arrslot(writer->string_rows, id);
     return row ? row : add_string(writer, id);
 }
 
 static cell add_category(struct writer *writer, const char *name)
 {
-    const struct map *rows = &writer->string_rows;
-    for (const struct map_entry *entry = rows->entries; entry < rows->entries + rows->capacity; entry++)
-        if (entry->value && strcmp(trace_text(writer->trace, (string_id)entry->key), name) == 0)
-            return entry->value;
+    for_each_in (id, writer->added_strings)
+        if (strcmp(trace_text(writer->trace, *id), name) == 0)
+            return writer->string_rows[*id];
     return writer_add_string(writer, name);
 }
 

@@ -32,7 +32,7 @@ static bool begin_process(struct sink *sink, const struct process *process, stru
     writer->inserter.guid = process->guid;
     writer->inserter.node_id = writer_node_id(writer);
     writer->inserter.process_id = process->pid;
-    map_put(&writer->string_rows, 0, writer_add_string(writer, ""));
+    writer_string_row(writer, 0);
     return true;
 }
 
@@ -58,9 +58,11 @@ static void forget_process(struct writer *writer)
 {
     for (enum table_id table = 0; table < TABLE_COUNT; table++) {
         arrfree(writer->ids[table].by_index);
-        map_free(&writer->ids[table].taken);
+        index_map_free(&writer->ids[table].taken);
     }
-    map_free(&writer->string_rows);
+    for_each_in (id, writer->added_strings)
+        writer->string_rows[*id] = 0;
+    arrfree(writer->added_strings);
     map_free(&writer->track_rows);
     arrfree(writer->category_rows);
 }
@@ -92,6 +94,7 @@ static void close_writer(struct sink *sink)
     string_pool_free(&writer->guids);
     string_pool_free(&writer->texts);
     arrfree(writer->site_texts);
+    arrfree(writer->string_rows);
     buffer_free(&writer->description);
     escape_cache_free(&writer->json_strings);
     free(writer);

@@ -3,13 +3,14 @@
 
 #include "base/array.h"
 #include "base/escape_cache.h"
+#include "base/index_map.h"
 #include "formats/rocpd/inserter.h"
 #include "model/sink.h"
 
 /* The row id of each definition of one kind: its own id, unless an earlier one has that (a reused tid). */
 struct row_ids {
     cell *by_index; /* array */
-    struct map taken;
+    struct index_map taken;
 };
 
 struct writer {
@@ -26,7 +27,9 @@ struct writer {
     /* Of the current process. */
     const struct process *process;
     struct row_ids ids[TABLE_COUNT];
-    struct map string_rows, track_rows;
+    uint32_t *string_rows;    /* array, by string id */
+    string_id *added_strings; /* array: those that have a row */
+    struct map track_rows;
     uint32_t *category_rows; /* array, by category */
 };
 
