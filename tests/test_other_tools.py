@@ -172,6 +172,22 @@ def test_an_nsight_export_is_split_into_its_processes():
     assert "3 SCHED_EVENTS" in weft("summary", ".").stderr
 
 
+@pytest.mark.parametrize("turn", [1, 7, 100])
+def test_processes_that_take_turns_in_one_database_each_get_their_own_rows(turn):
+    calls = f"""CREATE TEMP TABLE call AS WITH RECURSIVE c(n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM c WHERE n < 4099)
+        SELECT n, 1000 + n / {turn} % 40 AS pid FROM c;"""
+    nsys = """INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT n, n + pid, pid << 24 | pid, n, 1 FROM call;
+        INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL (start, end, correlationId, globalPid, demangledName)
+            SELECT n, n + pid, n, pid << 24, 2 FROM call;"""
+    rpd = """INSERT INTO rocpd_api SELECT n * n, pid, pid, n, n + pid, 4, 1 FROM call;
+        INSERT INTO rocpd_op SELECT n, 0, 2, n, n + pid, 6, 5 FROM call;
+        INSERT INTO rocpd_api_ops SELECT n * n, n FROM call;"""
+    for path in (write_sqlite("a.sqlite", NSYS + calls + nsys), write_sqlite("a.rpd", RPD + calls + rpd)):
+        sql = """SELECT count(*), count(DISTINCT start) FROM (SELECT start, duration, pid, tid FROM regions
+            UNION ALL SELECT start, duration, pid, tid FROM kernels) WHERE duration = pid AND pid = tid"""
+        assert ask(sql, path) == [(8000, 4000)]
+
+
 def test_rpd_is_read():
     write_sqlite("trace.rpd", RPD)
     assert ask(KERNELS_WITH_ORIGINS, "trace.rpd") == [("axpy", "step", "hipLaunchKernel", "step", 5)]

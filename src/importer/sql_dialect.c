@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/log.h"
 #include "importer/sql_rows.h"
+#include "importer/sql_runs.h"
 #include "sqlite/database.h"
 
 #include <sys/stat.h>
@@ -17,7 +18,7 @@ struct file {
     const struct sql_dialect *dialect;
     sqlite3 *db;
     struct stored_process *processes; /* array, in order of guid */
-    struct map seen;
+    struct map seen;                  /* by key: the place in `processes` plus one, until they are sorted */
     uint64_t identity;
     int64_t base_ns;
     struct stored_process *current;
@@ -47,15 +48,17 @@ static bool take_row(struct file *file, enum row_shape shape, sqlite3_stmt *row,
     if (shape == ROW_KEY) {
         int64_t id = sqlite3_column_int64(row, 0);
         if (sqlite3_column_type(row, 0) != SQLITE_NULL && !map_get(&file->seen, (uint64_t)id)) {
-            map_put(&file->seen, (uint64_t)id, true);
             arrput(file->processes, ((struct stored_process){.key.rank = NO_RANK, .id = id}));
+            map_put(&file->seen, (uint64_t)id, arrlenu(file->processes));
         }
     } else if (shape == ROW_IDENTITY) {
         file->identity = XXH3_64bits_withSeed(database_text(row, 0), strlen(database_text(row, 0)), file->identity);
     } else if (shape == ROW_BASE) {
         file->base_ns = sqlite3_column_int64(row, 0);
     } else if (shape == ROW_RANK) {
-        file->current->key.rank = importer_rank((uint64_t)sqlite3_column_int64(row, 0));
+        uint64_t place = map_get(&file->seen, (uint64_t)sqlite3_column_int64(row, 0));
+        if (place)
+            file->processes[place - 1].key.rank = importer_rank((uint64_t)sqlite3_column_int64(row, 1));
     } else {
         return sql_take_row(file->reading, shape, row, err);
     }
@@ -66,6 +69,8 @@ static bool run_query(struct file *file, const struct sql_query *query, struct e
 {
     if (!has_column(file->db, query->table, NULL))
         return true;
+    if (query->shape == ROW_OWNER && arrlenu(file->processes) == 1)
+        return sql_runs_add_whole(file->db, query->table, file->processes->id, err);
     sqlite3_stmt *row = database_prepare(file->db, query->sql, err);
     if (!row && query->older_sql && !*query->older_sql)
         return true;
@@ -73,6 +78,8 @@ static bool run_query(struct file *file, const struct sql_query *query, struct e
         row = database_prepare(file->db, query->older_sql, err);
     if (!row)
         return error_wrap(err, "%s", query->table);
+    if (query->shape == ROW_OWNER)
+        return sql_runs_add(file->db, query->table, row, err) || error_wrap(err, "%s", query->table);
     if (file->current)
         sqlite3_bind_int64(row, 1, file->current->id);
     int status;
@@ -99,12 +106,9 @@ static bool open_file(struct file *file, const struct sql_dialect *dialect, cons
         return false;
     if (!has_column(file->db, dialect->telling_table, NULL))
         return error_set(err, "the database has no table %s", dialect->telling_table);
-    if (!run_queries(file, ROW_KEY, ROW_BASE, err))
+    if (!run_queries(file, ROW_KEY, ROW_BASE, err) || !run_queries(file, ROW_RANK, ROW_RANK, err))
         return false;
-    for (size_t i = 0; i < arrlenu(file->processes); i++) {
-        struct stored_process *process = file->current = &file->processes[i];
-        if (!run_queries(file, ROW_RANK, ROW_RANK, err))
-            return false;
+    for_each_in (process, file->processes) {
         uint64_t order =
             process->key.rank == NO_RANK ? map_key_pair(1, (uint32_t)process->id) : (uint64_t)process->key.rank;
         guid_make_of_hash(process->key.guid, order, file->identity + (uint64_t)process->id);
@@ -174,7 +178,8 @@ bool sql_read(const struct sql_dialect *dialect, const char *path, struct feed *
 {
     struct file file;
     struct stat status;
-    bool is_first = true, ok = open_file(&file, dialect, path, err);
+    bool is_first = true, ok = open_file(&file, dialect, path, err) && sql_runs_create(file.db, err) &&
+                               run_queries(&file, ROW_SETUP, ROW_OWNER, err);
     for (size_t i = 0; ok && i < arrlenu(file.processes); i++) {
         file.current = &file.processes[i];
         if (feed_wants(feed, file.current->key.guid)) {

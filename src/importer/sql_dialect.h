@@ -7,7 +7,9 @@ enum row_shape {
     ROW_KEY,      /* the key of a process: any number of times, in any order; has no ?1 */
     ROW_IDENTITY, /* anything that tells this file from others; has no ?1 */
     ROW_BASE,     /* the time that the others count from; has no ?1 */
-    ROW_RANK,     /* the process's rank */
+    ROW_RANK,     /* a process's key, its rank; the last counts; has no ?1 */
+    ROW_SETUP,    /* none: it fills a temporary table for the queries below, once for all processes; has no ?1 */
+    ROW_OWNER,    /* a process's key, a rowid: for each row of the table, in order, if ROWS_OF() names it; has no ?1 */
     ROW_PROCESS,  /* pid, command, host name; NULL for what it does not know */
     ROW_THREAD,   /* tid, name */
     ROW_GPU,      /* ordinal, name */
@@ -24,6 +26,12 @@ enum row_shape {
 #define ROLE_MARK "'mark'"
 #define ROLE_PUSHED "'pushed'"
 #define ROLE_STARTED "'started'"
+
+/* In a FROM clause: the process's rows of a table, and a few of others, which the WHERE clause must leave out. Reading
+ * all of a table for each process would take time in the square of their number. */
+#define ROWS_OF(table, alias)                                                                    \
+    " temp.weft_runs CROSS JOIN " table " " alias " ON run_table = '" table "' AND run_key = ?1" \
+    " AND " alias ".rowid BETWEEN run_first AND run_last"
 
 struct sql_query {
     enum row_shape shape;

@@ -8,10 +8,13 @@
 #define TID "globalTid & 0xffffff"
 #define OF_THREADS " WHERE globalTid >> 24 = ?1"
 #define OF_PROCESS " WHERE globalPid >> 24 = ?1"
+#define FROM_THREADS(table) " FROM" ROWS_OF(table, "T") OF_THREADS
+#define FROM_PROCESS(table) " FROM" ROWS_OF(table, "T") OF_PROCESS
 #define STRING(id) "(SELECT value FROM StringIds WHERE id = " id ")"
 
-#define THREAD_KEYS(table) {ROW_KEY, table, "SELECT globalTid >> 24 FROM " table, NULL}
-#define PROCESS_KEYS(table) {ROW_KEY, table, "SELECT globalPid >> 24 FROM " table, NULL}
+#define OWNERS(table, id) {ROW_OWNER, table, "SELECT " id " >> 24, rowid FROM " table " ORDER BY rowid", NULL}
+#define THREAD_KEYS(table) {ROW_KEY, table, "SELECT globalTid >> 24 FROM " table, NULL}, OWNERS(table, "globalTid")
+#define PROCESS_KEYS(table) {ROW_KEY, table, "SELECT globalPid >> 24 FROM " table, NULL}, OWNERS(table, "globalPid")
 
 /* A call that completes several requests has a row for each, hence DISTINCT for MPI. */
 #define CALLS(table, distinct, correlation, name_id, category)                                                      \
@@ -19,19 +22,19 @@
     {                                                                                                               \
         ROW_HOST, table,                                                                                            \
             "SELECT " distinct " start, end, " TID ", " correlation ", " STRING(name_id) ", '" category "', NULL" \
-            " FROM " table OF_THREADS, NULL                                                                         \
+            FROM_THREADS(table), NULL                                                                               \
     }
 
 /* NVTX's event types: 34 is a mark, 59 and 70 pushed ranges, 60 and 71 started ones, 39 a thread's name and 75 a
  * domain's. Nsight Systems reports MPI and NCCL calls as ranges in domains of those names. */
 #define NVTX_DOMAIN(name) \
-    "(SELECT domainId FROM NVTX_EVENTS" OF_THREADS " AND eventType = 75 AND text = '" name "')"
+    "(SELECT domainId" FROM_THREADS("NVTX_EVENTS") " AND eventType = 75 AND text = '" name "')"
 #define NVTX(text)                                                                                      \
     "SELECT start, CASE eventType WHEN 34 THEN start ELSE end END, " TID ", 0, " text ","               \
     " CASE WHEN eventType = 34 THEN " ROLE_MARK " WHEN eventType IN (60, 71) THEN " ROLE_STARTED        \
     " WHEN domainId IN " NVTX_DOMAIN("MPI") " THEN 'MPI_API'"                                           \
     " WHEN domainId IN " NVTX_DOMAIN("NCCL") " THEN 'RCCL_API' ELSE " ROLE_PUSHED " END, NULL"          \
-    " FROM NVTX_EVENTS" OF_THREADS " AND eventType IN (34, 59, 60, 70, 71)"
+    FROM_THREADS("NVTX_EVENTS") " AND eventType IN (34, 59, 60, 70, 71)"
 
 #define WORK "SELECT start, end, deviceId, streamId, correlationId, "
 
@@ -46,7 +49,7 @@ _Static_assert(COPY_HOST_TO_HOST == 1 && COPY_TO_DEVICE == 2 && COPY_TO_HOST == 
 /* Memory of kind 0 is pageable, and of kind 1 pinned. */
 #define COPIES(peers)                                                                              \
     WORK DIRECTION ", bytes, " peers ", 0 IN (srcKind, dstKind), 1 IN (srcKind, dstKind)"          \
-    " FROM CUPTI_ACTIVITY_KIND_MEMCPY" OF_PROCESS
+    FROM_PROCESS("CUPTI_ACTIVITY_KIND_MEMCPY")
 
 static const struct sql_query queries[] = {
     {ROW_BASE, "TARGET_INFO_SESSION_START_TIME", "SELECT utcEpochNs FROM TARGET_INFO_SESSION_START_TIME", NULL},
@@ -54,14 +57,15 @@ static const struct sql_query queries[] = {
     {ROW_IDENTITY, "CUPTI_ACTIVITY_KIND_KERNEL", "SELECT start || ' ' || end FROM CUPTI_ACTIVITY_KIND_KERNEL LIMIT 64", NULL},
     {ROW_IDENTITY, "NVTX_EVENTS", "SELECT start FROM NVTX_EVENTS LIMIT 64", NULL},
     {ROW_RANK, "NVTX_EVENTS",
-     "SELECT substr(text, 10) FROM NVTX_EVENTS" OF_THREADS " AND eventType = 39 AND text GLOB 'MPI Rank [0-9]*' LIMIT 1", NULL},
-    {ROW_RANK, "MPI_RANKS", "SELECT rank FROM MPI_RANKS" OF_THREADS, ""},
+     "SELECT globalTid >> 24, substr(text, 10) FROM NVTX_EVENTS WHERE eventType = 39 AND text GLOB 'MPI Rank [0-9]*'"
+     " ORDER BY rowid DESC", NULL},
+    {ROW_RANK, "MPI_RANKS", "SELECT globalTid >> 24, rank FROM MPI_RANKS", ""},
 
     {ROW_PROCESS, "StringIds", "SELECT ?1 & 0xffffff, NULL, NULL", NULL},
     {ROW_PROCESS, "PROCESSES", "SELECT NULL, name, NULL FROM PROCESSES" OF_PROCESS, ""},
     {ROW_PROCESS, "TARGET_INFO_SYSTEM_ENV", "SELECT NULL, NULL, value FROM TARGET_INFO_SYSTEM_ENV WHERE name = 'Hostname'", ""},
     {ROW_THREAD, "ThreadNames", "SELECT " TID ", " STRING("nameId") " FROM ThreadNames" OF_THREADS, ""},
-    {ROW_THREAD, "NVTX_EVENTS", "SELECT " TID ", text FROM NVTX_EVENTS" OF_THREADS " AND eventType = 39", NULL},
+    {ROW_THREAD, "NVTX_EVENTS", "SELECT " TID ", text" FROM_THREADS("NVTX_EVENTS") " AND eventType = 39", NULL},
     {ROW_GPU, "TARGET_INFO_GPU", "SELECT cuDevice, name FROM TARGET_INFO_GPU WHERE cuDevice >= 0",
      "SELECT id, name FROM TARGET_INFO_GPU"},
     /* Under CUDA_VISIBLE_DEVICES a process has ordinals of its own. */
@@ -87,18 +91,19 @@ static const struct sql_query queries[] = {
     {ROW_KERNEL, "CUPTI_ACTIVITY_KIND_KERNEL",
      WORK STRING("demangledName") ", gridX * blockX, gridY * blockY, gridZ * blockZ, blockX, blockY, blockZ,"
      " staticSharedMemory + dynamicSharedMemory, localMemoryPerThread, registersPerThread"
-     " FROM CUPTI_ACTIVITY_KIND_KERNEL" OF_PROCESS, NULL},
+     FROM_PROCESS("CUPTI_ACTIVITY_KIND_KERNEL"), NULL},
     /* Unless told otherwise, Nsight Systems times a graph as a whole. */
     PROCESS_KEYS("CUPTI_ACTIVITY_KIND_GRAPH_TRACE"),
     {ROW_KERNEL, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
-     WORK "'CUDA graph ' || graphId, 0, 0, 0, 0, 0, 0, 0, 0, 0 FROM CUPTI_ACTIVITY_KIND_GRAPH_TRACE" OF_PROCESS, NULL},
+     WORK "'CUDA graph ' || graphId, 0, 0, 0, 0, 0, 0, 0, 0, 0" FROM_PROCESS("CUPTI_ACTIVITY_KIND_GRAPH_TRACE"), NULL},
     PROCESS_KEYS("CUPTI_ACTIVITY_KIND_MEMCPY"),
     {ROW_COPY, "CUPTI_ACTIVITY_KIND_MEMCPY", COPIES("srcDeviceId, dstDeviceId"), COPIES("NULL, NULL")},
     PROCESS_KEYS("CUPTI_ACTIVITY_KIND_MEMSET"),
-    {ROW_COPY, "CUPTI_ACTIVITY_KIND_MEMSET", WORK "5, bytes, NULL, NULL, 0, 0 FROM CUPTI_ACTIVITY_KIND_MEMSET" OF_PROCESS, NULL},
+    {ROW_COPY, "CUPTI_ACTIVITY_KIND_MEMSET", WORK "5, bytes, NULL, NULL, 0, 0" FROM_PROCESS("CUPTI_ACTIVITY_KIND_MEMSET"), NULL},
+    OWNERS("CUDA_GPU_MEMORY_USAGE_EVENTS", "globalPid"),
     {ROW_ALLOCATION, "CUDA_GPU_MEMORY_USAGE_EVENTS",
      "SELECT start, start, CASE WHEN memKind > 1 THEN deviceId END, address, correlationId, memoryOperationType = 1, bytes"
-     " FROM CUDA_GPU_MEMORY_USAGE_EVENTS" OF_PROCESS, NULL},
+     FROM_PROCESS("CUDA_GPU_MEMORY_USAGE_EVENTS"), NULL},
     {0},
 };
 

@@ -12,28 +12,29 @@
     " CASE N.string WHEN 'UserMarker' THEN D.string ELSE N.string END,"                                       \
     " CASE WHEN N.string IS NOT 'UserMarker' THEN 'RPD' WHEN A.start = A.end THEN " ROLE_MARK " ELSE " ROLE_PUSHED " END," \
     " CASE WHEN N.string IS NOT 'UserMarker' THEN D.string END"                                               \
-    " FROM rocpd_api A LEFT JOIN rocpd_string N ON N.id = A.apiName_id"                                       \
+    " FROM" ROWS_OF("rocpd_api", "A") " LEFT JOIN rocpd_string N ON N.id = A.apiName_id"                      \
     " LEFT JOIN " strings " D ON D.id = A.args_id WHERE A.pid = ?1"
 
-#define TYPED_WORK " FROM rocpd_op O LEFT JOIN rocpd_string T ON T.id = O.opType_id"
+#define WITH_TYPE " LEFT JOIN rocpd_string T ON T.id = O.opType_id"
+#define WITH_CALL " LEFT JOIN temp.launches L ON L.op_id = O.id LEFT JOIN rocpd_api A ON A.id = L.api_id"
+#define OWNER "coalesce(A.pid, " FIRST_PID ")"
 #define WORK(columns, details, condition)                                                                      \
-    "SELECT O.start, O.end, O.gpuId, O.queueId, L.api_id, " columns TYPED_WORK                                 \
-    " LEFT JOIN rocpd_string N ON N.id = O.description_id"                                                     \
-    " LEFT JOIN (SELECT op_id, min(api_id) AS api_id FROM rocpd_api_ops GROUP BY op_id) L ON L.op_id = O.id"   \
-    " LEFT JOIN rocpd_api A ON A.id = L.api_id LEFT JOIN " details " D ON D.api_ptr_id = L.api_id"             \
-    " WHERE coalesce(A.pid, " FIRST_PID ") = ?1 AND " condition
+    "SELECT O.start, O.end, O.gpuId, O.queueId, L.api_id, " columns " FROM" ROWS_OF("rocpd_op", "O") WITH_TYPE \
+    " LEFT JOIN rocpd_string N ON N.id = O.description_id" WITH_CALL                                           \
+    " LEFT JOIN " details " D ON D.api_ptr_id = L.api_id WHERE " OWNER " = ?1 AND " condition
 
 #define IS_FILL "(T.string LIKE 'Fill%' OR T.string LIKE '%Memset%')"
 #define IS_COPY "(T.string LIKE '%Copy%' OR T.string LIKE '%Memcpy%' OR " IS_FILL ")"
 #define IS_KERNEL "(NOT " IS_COPY " AND (T.string LIKE '%Kernel%' OR T.string LIKE '%Task%'))"
 
 /* The tracer has several sources, which fill the same columns differently. Each leaves records of its own overhead. */
-#define SOURCE_IS(name) "EXISTS (SELECT 1 FROM rocpd_string WHERE string GLOB '" name "DataSource::*')"
+#define SOURCE_IS(name) "EXISTS (SELECT 1 FROM temp.telling_strings WHERE string GLOB '" name "DataSource::*')"
 
 /* rocprofiler-sdk gives the grid in work-items, as two of HIP's launch calls take it; the others take workgroups. */
+#define CALLS_IN_ITEMS "'hipExtModuleLaunchKernel', 'hipHccModuleLaunchKernel'"
 #define GRID(axis)                                                                                   \
-    "D.grid" axis " * CASE WHEN " SOURCE_IS("Rocprof") " OR A.apiName_id IN (SELECT id FROM rocpd_string" \
-    " WHERE string IN ('hipExtModuleLaunchKernel', 'hipHccModuleLaunchKernel')) THEN 1 ELSE D.workgroup" axis " END, "
+    "D.grid" axis " * CASE WHEN " SOURCE_IS("Rocprof") " OR A.apiName_id IN (SELECT id FROM temp.telling_strings" \
+    " WHERE string IN (" CALLS_IN_ITEMS ")) THEN 1 ELSE D.workgroup" axis " END, "
 
 /* As enum copy_direction. A type is CopyHostToDevice or MEMORY_COPY_HOST_TO_DEVICE, or else says nothing. Then `kind`
  * is a hipMemcpyKind, but from HIP's own profiler a HipCopyKindExt. */
@@ -52,6 +53,14 @@ static const struct sql_query queries[] = {
     {ROW_KEY, "rocpd_op", "SELECT " FIRST_PID " FROM rocpd_op LIMIT 1", NULL},
     {ROW_IDENTITY, "rocpd_api", "SELECT start FROM rocpd_api LIMIT 64", NULL},
     {ROW_IDENTITY, "rocpd_op", "SELECT start || ' ' || end FROM rocpd_op LIMIT 64", NULL},
+    {ROW_SETUP, "rocpd_op", "CREATE TEMP TABLE launches (op_id INTEGER PRIMARY KEY, api_id)", NULL},
+    {ROW_SETUP, "rocpd_op",
+     "INSERT INTO launches SELECT op_id, min(api_id) FROM rocpd_api_ops WHERE typeof(op_id) = 'integer' GROUP BY 1", NULL},
+    {ROW_SETUP, "rocpd_op",
+     "CREATE TEMP TABLE telling_strings AS SELECT id, string FROM rocpd_string"
+     " WHERE string GLOB '*DataSource::*' OR string IN (" CALLS_IN_ITEMS ")", NULL},
+    {ROW_OWNER, "rocpd_api", "SELECT pid, rowid FROM rocpd_api ORDER BY rowid", NULL},
+    {ROW_OWNER, "rocpd_op", "SELECT " OWNER ", O.rowid FROM rocpd_op O" WITH_CALL " ORDER BY O.rowid", NULL},
     {ROW_PROCESS, "rocpd_op", "SELECT ?1, NULL, NULL", NULL},
     {ROW_HOST, "rocpd_api", CALLS("rocpd_ustring"), CALLS("rocpd_string")},
     {ROW_KERNEL, "rocpd_op",
@@ -60,7 +69,7 @@ static const struct sql_query queries[] = {
           "rocpd_kernelapi", IS_KERNEL), NULL},
     {ROW_COPY, "rocpd_op", WORK(DIRECTION ", " SIZE ", NULL, NULL, 0, D.pinned", "rocpd_copyapi", IS_COPY), NULL},
     {ROW_LEFT_OUT, "rocpd_op",
-     "SELECT T.string, count(*)" TYPED_WORK " WHERE (" IS_COPY " OR " IS_KERNEL ") IS NOT TRUE GROUP BY 1", NULL},
+     "SELECT T.string, count(*) FROM rocpd_op O" WITH_TYPE " WHERE (" IS_COPY " OR " IS_KERNEL ") IS NOT TRUE GROUP BY 1", NULL},
     {ROW_LEFT_OUT, "rocpd_counter", "SELECT 'counter values', count(*) FROM rocpd_counter", NULL},
     {0},
 };
