@@ -247,6 +247,14 @@ static unsigned select_columns(struct reading *reading, struct buffer *sql, enum
     return first;
 }
 
+static void put_pid_filter(struct buffer *sql, const struct reader *reader, enum table_id table)
+{
+    if (reader->stored->shares_guid && table != TABLE_SAMPLE)
+        buffer_printf(sql, " AND T.pid = %" PRId64, reader->stored->id);
+}
+
+#define BY_EVENT "(SELECT rowid AS id, * FROM temp.by_event)"
+
 static void put_scan(struct buffer *sql, struct reading *reading)
 {
     const struct reader *reader = reading->reader;
@@ -268,15 +276,20 @@ static void put_scan(struct buffer *sql, struct reading *reading)
         select_columns(reading, sql, table, "event_id");
 
     buffer_put_text(sql, ") FROM ");
-    schema_put_source(sql, reader->stored->set, table);
+    if (reading->scan.is_of_copy)
+        buffer_put_text(sql, BY_EVENT);
+    else
+        schema_put_source(sql, reader->stored->set, table);
     buffer_put_text(sql, " T LEFT JOIN ");
     schema_put_source(sql, reader->stored->set, TABLE_EVENT);
     buffer_put_text(sql, " E ON E.id = T.event_id AND ");
     reader_put_filter(sql, reader->stored, "E");
-    buffer_put_text(sql, " WHERE T.id BETWEEN ?1 AND ?2 AND ");
+    buffer_put_text(sql, " WHERE T.id BETWEEN ?1 AND ?2");
+    if (reading->scan.is_of_copy)
+        return;
+    buffer_put_text(sql, " AND ");
     reader_put_filter(sql, reader->stored, "T");
-    if (reader->stored->shares_guid && table != TABLE_SAMPLE)
-        buffer_printf(sql, " AND T.pid = %" PRId64, reader->stored->id);
+    put_pid_filter(sql, reader, table);
 }
 
 /* Leaves `*result` as it is if the answer is null. */
@@ -308,6 +321,44 @@ bool reader_find_ids(const struct reader *reader, enum table_id table, struct sc
            (scan->last_id == INT64_MIN || find_bound(reader, table, "min", &scan->first_id, err));
 }
 
+/* Rows that were sorted by something else, such as their names, would each cost a read of a page of events. */
+static bool sort_if_scattered(struct reading *reading, struct error *err)
+{
+    enum { LEAST_ROWS = 1 << 13, SAMPLE_ROWS = 256, EVENTS_PER_PAGE = 128 };
+    const struct reader *reader = reading->reader;
+    struct scan *scan = &reading->scan;
+    uint64_t id_span = (uint64_t)scan->last_id - (uint64_t)scan->first_id;
+    scan->is_of_copy = false;
+    if (id_span < LEAST_ROWS)
+        return true;
+    struct buffer sql = {0};
+    buffer_printf(&sql,
+                  "SELECT count(DISTINCT event_id / %d) FROM (SELECT event_id, lag(event_id) OVER () AS previous"
+                  " FROM (SELECT event_id",
+                  EVENTS_PER_PAGE);
+    reader_put_rows(&sql, reader->stored, reading->table->id);
+    buffer_printf(&sql, " AND id >= %" PRId64 " LIMIT %d)) WHERE event_id < previous",
+                  scan->first_id + (int64_t)(id_span / 2), SAMPLE_ROWS);
+    int64_t pages_behind = 0;
+    if (!ask(reader->stored->set->db, &sql, &pages_behind, err))
+        return false;
+    if (pages_behind < SAMPLE_ROWS / 4)
+        return true;
+
+    buffer_put_text(&sql, "DROP TABLE IF EXISTS temp.by_event; CREATE TEMP TABLE by_event AS SELECT event_id");
+    row_shape_add(&(struct row_shape){0}, reading->table->id, reading->table->columns, ",", &sql);
+    buffer_put_text(&sql, reading->table->id == TABLE_REGION ? ", extdata" : "");
+    reader_put_rows(&sql, reader->stored, reading->table->id);
+    put_pid_filter(&sql, reader, reading->table->id);
+    buffer_put_text(&sql, " ORDER BY event_id");
+    if (!database_run_and_free(reader->stored->set->db, &sql, err))
+        return false;
+    scan->is_of_copy = true;
+    scan->first_id = scan->last_id = 1;
+    buffer_put_text(&sql, "SELECT max(rowid) FROM temp.by_event");
+    return ask(reader->stored->set->db, &sql, &scan->last_id, err);
+}
+
 static bool feed_table(struct reading *reading, enum record_kind kind, struct error *err)
 {
     struct reader *reader = reading->reader;
@@ -317,6 +368,8 @@ static bool feed_table(struct reading *reading, enum record_kind kind, struct er
         return false;
     if (scan->last_id == INT64_MIN || reader->feed->failed)
         return true;
+    if (!sort_if_scattered(reading, err))
+        return false;
     for (int has_message = 0; has_message < 2; has_message++)
         reading->usual_operations[has_message] = trace_intern(reader->trace, usual_operation(kind, has_message));
     reading->thread_id_call = kind == RECORD_RANGE ? trace_intern(reader->trace, "roctxGetThreadId") : NO_INDEX;

@@ -193,7 +193,7 @@ static unsigned threads_for(const struct scan *scan)
         if (scan->details[i].is_copy)
             return 1;
     uint64_t worthwhile = ((uint64_t)scan->last_id - (uint64_t)scan->first_id) / (4 * PIECE_ROWS);
-    return worthwhile < 2 ? 1 : (unsigned)MIN(worthwhile, MIN(processors_available(), MAX_WORKERS));
+    return worthwhile < 2 || scan->is_of_copy ? 1 : (unsigned)MIN(worthwhile, MIN(processors_available(), MAX_WORKERS));
 }
 
 static void end_scan(struct scanner *scanner)

@@ -14,6 +14,7 @@ struct scan {
     const char *select;
     struct row_shape shape;
     int64_t first_id, last_id;
+    bool is_of_copy; /* it reads a temporary table, which only the caller's connection has */
     /* NULL, or DETAIL_KINDS of them: each row then ends with its event's id, and is followed by details_fetch()'s. */
     const struct details *details;
     /* Runs on the caller's thread; false stops the scan, which is no failure. */
