@@ -55,6 +55,25 @@ def test_json_holds_all_that_csv_and_json_show():
     assert ask(sql, "--ranks", "3", "first/out_results.json") == [(name,) for name in NAMES]
 
 
+def test_json_whose_arrays_are_all_too_large_for_memory_holds_every_record():
+    ranges = [(f"step {i} of a run that is long", 10 * i, 10 * i + 9) for i in range(25_000)]
+    kernels = [(f"kernel{i % 3}", 10 * i, 10 * i + 5, "") for i in range(6000)]
+    make_database("in.db", ranges=ranges, kernels=kernels)
+    weft("convert", "-f", "json", "-d", ".", "in.db")
+    (process,) = read_processes()
+    messages = {entry["key"]: entry["value"] for entry in process["strings"]["marker_api"]}
+    names = {symbol["kernel_id"]: symbol["kernel_name"] for symbol in process["kernel_symbols"]}
+    records = process["buffer_records"]
+    assert ranges == [
+        (messages[record["correlation_id"]["internal"]], record["start_timestamp"], record["end_timestamp"])
+        for record in records["marker_api"]
+    ]
+    assert [(f"{name}.kd", start) for name, start, _, _ in kernels] == [
+        (names[record["dispatch_info"]["kernel_id"]], record["start_timestamp"])
+        for record in records["kernel_dispatch"]
+    ]
+
+
 def test_json_reads_the_same_with_its_keys_in_another_order():
     weft("convert", "-f", "json", "-d", ".", *make_job())
     Path("sorted.json").write_text(json.dumps({"rocprofiler-sdk-tool": read_processes()}, sort_keys=True, indent=1))

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/outflow.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { FILE_BUFFER_SIZE = 256 << 10 };
+enum { FILE_BUFFER_SIZE = 256 << 10, LARGE_FILE_SIZE = 4 << 20 };
 
 bool buffer_open(struct buffer *buffer, const char *path, struct error *err)
 {
@@ -17,6 +18,7 @@ bool buffer_open(struct buffer *buffer, const char *path, struct error *err)
     if (fd < 0)
         return error_from_errno(err, "%s", path);
     buffer_attach(buffer, fd, path_base_name(path));
+    buffer->is_output = true;
     return true;
 }
 
@@ -26,19 +28,30 @@ void buffer_attach(struct buffer *buffer, int fd, const char *label)
         .data = xmalloc(FILE_BUFFER_SIZE), .capacity = FILE_BUFFER_SIZE, .label = xstrdup(label), .fd = fd};
 }
 
-void buffer_flush(struct buffer *buffer)
+static void drain(struct buffer *buffer)
 {
     if (!buffer->label)
         return;
-    if (!buffer->write_errno && !file_write_all(buffer->fd, buffer->data, buffer->length))
+    if (!buffer->outflow && buffer->is_output && buffer->drained >= LARGE_FILE_SIZE)
+        buffer->outflow = outflow_start(buffer->fd, buffer->drained);
+    if (!buffer->write_errno && buffer->outflow)
+        buffer->write_errno = outflow_send(buffer->outflow, buffer);
+    else if (!buffer->write_errno && !file_write_all(buffer->fd, buffer->data, buffer->length))
         buffer->write_errno = errno;
     buffer->drained += buffer->length;
     buffer->length = 0;
 }
 
+void buffer_flush(struct buffer *buffer)
+{
+    drain(buffer);
+    if (!buffer->write_errno && buffer->outflow)
+        buffer->write_errno = outflow_wait(buffer->outflow);
+}
+
 void buffer_make_room(struct buffer *buffer, size_t size)
 {
-    buffer_flush(buffer);
+    drain(buffer);
     if (buffer->capacity - buffer->length > size)
         return;
     buffer->capacity = MAX(buffer->capacity * 2, buffer->length + size + 64);
@@ -48,6 +61,8 @@ void buffer_make_room(struct buffer *buffer, size_t size)
 /* Network file systems report a full disk as late as close(). */
 static void close_file(struct buffer *buffer)
 {
+    outflow_stop(buffer->outflow);
+    buffer->outflow = NULL;
     if (buffer->label && buffer->fd > STDERR_FILENO && close(buffer->fd) != 0 && !buffer->write_errno)
         buffer->write_errno = errno;
     buffer->fd = -1;

@@ -16,9 +16,11 @@ struct buffer {
     char *label; /* what errors call the file; NULL in memory */
     int fd, write_errno;
     uint64_t drained; /* bytes that went to the file */
+    bool is_output;   /* nobody reads it while it is open, so an outflow may write it */
+    struct outflow *outflow;
 };
 
-/* Creates or empties a file. */
+/* Creates or empties a file. If it grows large, it is written as outflow.h says. */
 bool buffer_open(struct buffer *buffer, const char *path, struct error *err);
 
 /* Takes over a descriptor; buffer_close() closes it unless it is a standard stream. */

@@ -6,57 +6,121 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PAGE_ITEMS = 128, CACHED_PAGES = 2048 };
+enum { PAGE_ITEMS = 128, CACHE_SIZE = 6 << 20 };
+
+/* Ids may be far apart. So a page that is mostly empty is stored as this, and then the items that it has. */
+struct packed_page {
+    uint8_t count, places[PAGE_ITEMS / 2];
+};
+
+/* A value of `stored` is an offset in the file, shifted by two bits, and one of these. */
+enum { IS_WHOLE = 1, IS_PACKED = 2 };
 
 struct cached_page {
     uint64_t number;
     char *items; /* NULL until the place is used */
+    uint64_t used[PAGE_ITEMS / 64];
     bool is_changed;
 };
 
+static size_t page_size(const struct paged_table *table)
+{
+    return PAGE_ITEMS * table->item_size;
+}
+
+static size_t cached_count(const struct paged_table *table)
+{
+    return (size_t)1 << table->cache_bits;
+}
+
+/* Returns its size, or 0 if it has too many items. */
+static size_t pack(struct paged_table *table, const struct cached_page *page)
+{
+    struct packed_page *packed = table->packed;
+    char *to = (char *)(packed + 1);
+    *packed = (struct packed_page){0};
+    for (unsigned i = 0; i < PAGE_ITEMS; i++) {
+        if (!(page->used[i / 64] >> i % 64 & 1))
+            continue;
+        if (packed->count == COUNT_OF(packed->places))
+            return 0;
+        packed->places[packed->count++] = (uint8_t)i;
+        to = mempcpy(to, page->items + i * table->item_size, table->item_size);
+    }
+    return (size_t)(to - (char *)packed);
+}
+
+static void unpack(const struct paged_table *table, struct cached_page *page)
+{
+    const struct packed_page *packed = table->packed;
+    for (size_t i = 0; i < packed->count; i++)
+        memcpy(page->items + packed->places[i] * table->item_size, (const char *)(packed + 1) + i * table->item_size,
+               table->item_size);
+}
+
+static void note_failure(struct paged_table *table)
+{
+    table->failed = !error_from_errno(&table->failure, "a scratch file in %s", folder_for_scratch());
+}
+
+/* A page that changes again is stored whole, and from then on in that place. */
 static void store_page(struct paged_table *table, const struct cached_page *page)
 {
     if (!table->stored.count) {
         table->fd = file_open_scratch(folder_for_scratch(), &table->failure);
         table->failed = table->fd < 0;
+        table->packed = xmalloc(sizeof *table->packed + page_size(table));
     }
-    if (!map_get(&table->stored, page->number))
-        map_put(&table->stored, page->number, table->stored.count + 1);
-    size_t size = PAGE_ITEMS * table->item_size;
-    uint64_t offset = (map_get(&table->stored, page->number) - 1) * size;
-    if (!table->failed && !file_write_at(table->fd, page->items, size, offset))
-        table->failed = !error_from_errno(&table->failure, "a scratch file in %s", folder_for_scratch());
+    uint64_t place = map_get(&table->stored, page->number);
+    size_t packed_size = place ? 0 : pack(table, page), size = packed_size ? packed_size : page_size(table);
+    if (!(place & IS_WHOLE)) {
+        place = table->file_size << 2 | (packed_size ? IS_PACKED : IS_WHOLE);
+        map_put(&table->stored, page->number, place);
+        table->file_size += size;
+    }
+    if (!table->failed &&
+        !file_write_at(table->fd, packed_size ? (char *)table->packed : page->items, size, place >> 2))
+        note_failure(table);
 }
 
 static void load_page(struct paged_table *table, struct cached_page *page, uint64_t number)
 {
-    size_t size = PAGE_ITEMS * table->item_size;
+    size_t size = page_size(table);
     if (page->is_changed)
         store_page(table, page);
-    *page = (struct cached_page){number, page->items ? page->items : xmalloc(size), false};
+    *page = (struct cached_page){.number = number, .items = page->items ? page->items : xmalloc(size)};
     memset(page->items, 0, size);
     uint64_t place = map_get(&table->stored, number);
-    if (place && !table->failed && file_read_at(table->fd, page->items, size, (place - 1) * size) < 0)
-        table->failed = !error_from_errno(&table->failure, "a scratch file in %s", folder_for_scratch());
+    if (!place || table->failed)
+        return;
+    if (place & IS_WHOLE ? file_read_at(table->fd, page->items, size, place >> 2) < 0
+                         : file_read_at(table->fd, table->packed, sizeof *table->packed + size / 2, place >> 2) < 0)
+        note_failure(table);
+    else if (place & IS_PACKED)
+        unpack(table, page);
 }
 
 static void *locate(struct paged_table *table, uint64_t id, bool will_change)
 {
     uint64_t number = id / PAGE_ITEMS;
-    struct cached_page *page = &table->cache[(number + number / CACHED_PAGES) % CACHED_PAGES];
+    struct cached_page *page = &table->cache[(number + (number >> table->cache_bits)) & (cached_count(table) - 1)];
     if (!page->items || page->number != number) {
         if (!will_change && !map_get(&table->stored, number))
             return NULL;
         load_page(table, page, number);
     }
     page->is_changed |= will_change;
+    page->used[id % PAGE_ITEMS / 64] |= (uint64_t)will_change << id % 64;
     return page->items + id % PAGE_ITEMS * table->item_size;
 }
 
 void *paged_table_at(struct paged_table *table, uint64_t id)
 {
-    if (!table->cache)
-        table->cache = xcalloc(CACHED_PAGES, sizeof *table->cache);
+    if (!table->cache) {
+        while (2 * cached_count(table) * page_size(table) <= CACHE_SIZE)
+            table->cache_bits++;
+        table->cache = xcalloc(cached_count(table), sizeof *table->cache);
+    }
     return locate(table, id, true);
 }
 
@@ -67,9 +131,10 @@ const void *paged_table_find(struct paged_table *table, uint64_t id)
 
 bool paged_table_close(struct paged_table *table, struct error *err)
 {
-    for (size_t i = 0; table->cache && i < CACHED_PAGES; i++)
+    for (size_t i = 0; table->cache && i < cached_count(table); i++)
         free(table->cache[i].items);
     free(table->cache);
+    free(table->packed);
     if (table->stored.count && table->fd >= 0)
         close(table->fd);
     map_free(&table->stored);

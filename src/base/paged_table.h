@@ -10,7 +10,10 @@
 struct paged_table {
     size_t item_size;
     struct cached_page *cache;
-    struct map stored; /* a page's number to its place in the file, plus 1 */
+    unsigned cache_bits;
+    struct map stored; /* a page's number to its place in the file */
+    struct packed_page *packed;
+    uint64_t file_size;
     int fd;
     bool failed;
     struct error failure;

@@ -2,7 +2,7 @@
 
 #include "base/scratch.h"
 
-enum { MEMORY_LIMIT = 1 << 20 };
+enum { MEMORY_LIMIT = 1 << 20, BATCH_SIZE = 64 << 10 };
 
 static const char *const record_keys[DOMAIN_COUNT] = {
     [DOMAIN_KERNEL] = "kernel_dispatch",
@@ -10,9 +10,9 @@ static const char *const record_keys[DOMAIN_COUNT] = {
     [DOMAIN_GRAPH] = "hip_graph",
 };
 
-void json_arrays_begin(struct json_arrays *arrays, struct buffer *file, const char *scratch_folder)
+void json_arrays_begin(struct json_arrays *arrays, struct buffer *file, const char *scratch_folder, json_speller *spell)
 {
-    *arrays = (struct json_arrays){.file = file, .scratch_folder = scratch_folder};
+    *arrays = (struct json_arrays){.spell = spell, .file = file, .scratch_folder = scratch_folder};
     for (struct json_array *array = arrays->arrays; array < arrays->arrays + ARRAY_COUNT; array++)
         array->out = &array->own;
 }
@@ -32,6 +32,9 @@ static bool move_out_of_memory(struct json_arrays *arrays, unsigned which, struc
         array->out = arrays->file;
         put_record_key(arrays->file, which);
         buffer_put_char(arrays->file, '[');
+    } else if (which <= ARRAY_MESSAGES) {
+        array->waiting = runs_open(arrays->scratch_folder, err);
+        return array->waiting;
     } else if (!scratch_open(&array->own, arrays->scratch_folder, err)) {
         return false;
     }
@@ -46,10 +49,28 @@ bool json_arrays_settle(struct json_arrays *arrays, struct error *err)
         struct buffer *out = arrays->arrays[which].out;
         if (out->write_errno)
             return out == arrays->file ? buffer_close(out, err) : scratch_flush(out, err);
-        if (!out->label && out->length > MEMORY_LIMIT && !move_out_of_memory(arrays, which, err))
+        if (!out->label && !arrays->arrays[which].waiting && out->length > MEMORY_LIMIT &&
+            !move_out_of_memory(arrays, which, err))
             return false;
     }
     return true;
+}
+
+static bool spell_waiting(struct json_arrays *arrays, unsigned which, struct error *err)
+{
+    struct json_array *array = &arrays->arrays[which];
+    struct buffer batch = {0};
+    array->out = arrays->file;
+    bool ok = runs_end_run(array->waiting, err) && runs_start_merge(array->waiting, err);
+    while (ok && (ok = runs_read(array->waiting, &batch, BATCH_SIZE, err)) && batch.length) {
+        arrays->spell(arrays, which, (struct batch){batch.data, batch.length});
+        batch.length = 0;
+        ok = json_arrays_settle(arrays, err);
+    }
+    buffer_free(&batch);
+    runs_close(array->waiting);
+    array->waiting = NULL;
+    return ok;
 }
 
 bool json_arrays_put(struct json_arrays *arrays, unsigned which, struct error *err)
@@ -58,7 +79,7 @@ bool json_arrays_put(struct json_arrays *arrays, unsigned which, struct error *e
     if (own->write_errno)
         return scratch_flush(own, err);
     buffer_put_char(arrays->file, '[');
-    if (!scratch_copy(own, arrays->file, err))
+    if (!scratch_copy(own, arrays->file, err) || (arrays->arrays[which].waiting && !spell_waiting(arrays, which, err)))
         return false;
     buffer_put_char(arrays->file, ']');
     buffer_free(own);
@@ -82,6 +103,8 @@ bool json_arrays_put_records(struct json_arrays *arrays, struct error *err)
 
 void json_arrays_free(struct json_arrays *arrays)
 {
-    for (unsigned which = 0; which < ARRAY_COUNT; which++)
+    for (unsigned which = 0; which < ARRAY_COUNT; which++) {
         buffer_free(&arrays->arrays[which].own);
+        runs_close(arrays->arrays[which].waiting);
+    }
 }

@@ -149,7 +149,9 @@ static inline void put_host_record(struct json_records *records, struct buffer *
     bool has_message = record->flags & RECORD_HAS_MESSAGE;
     /* Messages are found by id, so a marker without one bears its own. */
     if (domain == DOMAIN_MARKER && record->id && (has_message || record->category == CATEGORY_MARKER_CORE_RANGE_API)) {
-        add_map_entry(records, ARRAY_MESSAGES, record->id, has_message ? record->name : 0);
+        struct record message = {.id = record->id, .size = sizeof message, .name = has_message ? record->name : 0};
+        if (!json_arrays_defer(&records->arrays, ARRAY_MESSAGES, &message))
+            add_map_entry(records, ARRAY_MESSAGES, message.id, message.name);
     } else if (record->name != record->operation) {
         buffer_put_text(out, ",\"name\":");
         escape_cache_put(records->strings, out, record->name);
@@ -272,9 +274,8 @@ static void put_extras(struct json_records *records, struct buffer *out, const s
         buffer_put_char(out, '}');
 }
 
-static inline void add_record(struct json_records *records, const struct record *record)
+static void add_record(struct json_records *records, const struct record *record, enum domain domain)
 {
-    enum domain domain = trace_domain(records->trace, record);
     struct buffer *out = begin_record(records, record, domain);
     if (record->kind == RECORD_KERNEL)
         put_kernel(records, out, (const struct kernel *)record);
@@ -297,8 +298,25 @@ static inline void add_record(struct json_records *records, const struct record 
 
 void json_records_add(struct json_records *records, struct batch batch)
 {
-    for_each_event (record, batch)
-        add_record(records, record);
+    for_each_event (record, batch) {
+        enum domain domain = trace_domain(records->trace, record);
+        /* Operations are numbered in the order of their records, as other formats do. */
+        if (json_arrays_defer(&records->arrays, domain, record))
+            operations_find(&records->operations, record);
+        else
+            add_record(records, record, domain);
+    }
+}
+
+void json_records_spell(struct json_arrays *arrays, unsigned which, struct batch batch)
+{
+    struct json_records *records = (struct json_records *)arrays;
+    for_each_record (record, batch) {
+        if (which == ARRAY_MESSAGES)
+            add_map_entry(records, which, record->id, record->name);
+        else
+            add_record(records, record, (enum domain)which);
+    }
 }
 
 void json_records_free(struct json_records *records)

@@ -32,7 +32,8 @@ static bool begin_process(struct sink *sink, const struct process *process, stru
                                             .process = process,
                                             .kernel_rename = writer->options->kernel_rename,
                                             .strings = &writer->strings};
-    json_arrays_begin(&writer->records.arrays, &writer->file, destination_staging_folder(writer->destination));
+    json_arrays_begin(&writer->records.arrays, &writer->file, destination_staging_folder(writer->destination),
+                      json_records_spell);
     operations_init(&writer->records.operations, writer->trace);
     return true;
 }
