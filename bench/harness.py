@@ -90,9 +90,9 @@ class Bench:
         folder.mkdir()
         return folder
 
-    def medians(self, measurements: Mapping[str, Measurement]) -> dict[str, float]:
+    def medians(self, measurements: Mapping[str, Measurement], count: int = ROUNDS) -> dict[str, float]:
         """Takes turns among the measurements, so that a machine's changing speed touches all alike."""
-        rounds = [[take() for take in measurements.values()] for _ in range(1 if self.trial else ROUNDS)]
+        rounds = [[take() for take in measurements.values()] for _ in range(1 if self.trial else count)]
         return dict(zip(measurements, map(statistics.median, zip(*rounds))))
 
     def compare(self, yardstick: Yardstick, measurements: Mapping[str, Measurement]) -> Comparison:

@@ -2,12 +2,14 @@
 
 import json
 import signal
+import time
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
-from support import nvidia, query, scalar
+from support import nvidia, query, scalar, weft
+from support.jobs import job
 from support.nvidia import trace_scene
 
 KERNELS = "SELECT grid_x FROM kernels ORDER BY start"
@@ -160,3 +162,50 @@ def test_a_collection_period_keeps_the_kernels_of_the_calls_in_it(gpu):
     launches = scalar("SELECT count(*) FROM regions WHERE name = 'cudaLaunchKernel'")
     assert len(query(KERNELS)) == pytest.approx(launches, abs=2)  # a period may end between a call and its ticket
     assert "warning" not in done.stderr
+
+
+def test_after_a_long_pause_cupti_wakes_in_time_and_has_lost_nothing(gpu):
+    done = trace_scene(gpu, "nap", options=["--runtime-trace", "--selected-regions"])
+    assert query("SELECT grid_x, R.name FROM kernels K JOIN regions R USING (stack_id) ORDER BY K.start") == [
+        (number, "cudaLaunchKernel") for number in (1, 3, 4)
+    ]
+    assert "warning" not in done.stderr
+
+
+def test_a_collection_period_after_a_long_wait_is_whole(gpu):
+    period = ["-P", "1300:300:0", "--collection-period-unit", "msec"]
+    done = trace_scene(gpu, "steady", 1500, options=["--runtime-trace", *period])
+    launches = scalar("SELECT count(*) FROM regions WHERE name = 'cudaLaunchKernel'")
+    assert len(query(KERNELS)) == pytest.approx(launches, abs=2)
+    assert launches
+    assert "warning" not in done.stderr
+
+
+def test_each_capture_from_standby_holds_the_kernels_of_its_own_calls(gpu):
+    last = 0
+    with job([gpu.program(), "steady", 100_000], ("--standby", "-o", "out"), env=gpu.environment()) as server:
+        assert server.line() == "launching"
+        for folder, options in (("first", ()), ("second", ("--kernel-trace", "--cuda-trace"))):
+            weft("--attach", server.pid, "--attach-duration-msec", 300, "-d", folder, *options)
+            database = f"{folder}/out_results.db"
+            kernels = query("SELECT grid_x, stream_id FROM kernels ORDER BY start", database=database)
+            launches = scalar("SELECT count(*) FROM regions WHERE name = 'cudaLaunchKernel'", database=database)
+            assert len(kernels) == pytest.approx(launches, abs=2)
+            assert kernels == [(kernels[0][0] + i, 0) for i in range(len(kernels))]
+            assert kernels[0][0] > last
+            last = kernels[-1][0]
+            time.sleep(1.2 if folder == "first" else 0)  # for CUPTI to rest
+
+
+def test_a_flight_recorder_keeps_the_newest_kernels(gpu):
+    trace_scene(gpu, "launch_all", 50_000, options=["--runtime-trace", "--keep-last", "1M"])
+    kept = [number for (number,) in query(KERNELS)]
+    assert kept == list(range(kept[0], 50_001))
+    assert kept[0] > 1
+
+
+@pytest.mark.parametrize(("option", "count"), [("--runtime-trace", 0), ("--cuda-trace", 1), ("--sys-trace", 1)])
+def test_calls_that_only_look_something_up_are_recorded_on_request(gpu, option, count):
+    trace_scene(gpu, "queries", 1, options=[option])
+    names = [name for (name,) in query("SELECT name FROM regions")]
+    assert (names.count("cudaLaunchKernel"), names.count("cudaGetDevice")) == (1, count)

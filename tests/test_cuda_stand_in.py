@@ -43,6 +43,11 @@ def test_without_cupti_one_line_gives_the_remedy_and_the_rest_is_traced(env, wor
     assert query("SELECT name FROM regions") == [("replay",)]
 
 
+def test_standby_leaves_cupti_to_others_until_a_capture():
+    done = trace_scene(GPU, "steady", 50, options=["--standby"], env={"STAND_IN": "held"})
+    assert "CUPTI" not in done.stderr
+
+
 def test_a_kind_that_cupti_refuses_is_named_and_the_others_are_traced():
     (line,) = warnings(trace_scene(GPU, "graphs", 1, options=["--runtime-trace"], env={"STAND_IN": "no-memory"}))
     assert "CUDA allocations were not traced: CUPTI answered CUPTI_ERROR_NOT_COMPATIBLE" in line

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, PROGRAMS, ROCTX, WEFT, amd, build, nvidia, query, run, scalar, weft
+from support import BUILD, PROGRAMS, ROCTX, WEFT, amd, build, query, run, scalar, weft
 from support.commands import refusal
 from support.jobs import Job, files, has_ended, job, names, puppet, spools, wait_until
 
@@ -261,27 +261,6 @@ def test_kernels_are_captured_from_a_runtime_that_started_on_standby():
             assert query("SELECT name, count(*) FROM kernels GROUP BY 1", database=database) == [("tick()", 10)]
             assert scalar("SELECT count(*) FROM regions", database=database) == 0
         assert server.finish()[0] == 0
-
-
-def test_a_second_capture_of_cuda_has_no_kernels_of_the_first():
-    gpu, seen = nvidia.StandIn(), set()
-    with job([gpu.program(), "steady", 100_000], ("--standby", "-o", "out"), env=gpu.environment()) as server:
-        wait_until(lambda: status(server.pid))
-        for folder in ("first", "second"):
-            with attached(server.pid, "-d", folder):
-                before = status(server.pid)[0]["Events"]
-                wait_until(lambda least=before + 40: status(server.pid)[0]["Events"] > least)
-            kernels = set(query("SELECT grid_x FROM kernels", database=f"{folder}/out_results.db"))
-            assert kernels
-            assert not kernels & seen
-            seen |= kernels
-
-
-def test_a_flight_recorder_keeps_the_newest_cuda_kernels():
-    nvidia.trace_scene(nvidia.StandIn(), "launch_all", 50_000, options=["--runtime-trace", "--keep-last", "1M"])
-    kept = [number for (number,) in query("SELECT grid_x FROM kernels ORDER BY 1")]
-    assert kept == list(range(kept[0], 50_001))
-    assert kept[0] > 1
 
 
 def test_the_variable_of_rocprofv3_asks_for_standby_unless_options_say_what_to_record():

@@ -10,12 +10,14 @@ from bench.harness import ROOT, WEFT, Bench, Row
 from tests.support import nvidia
 
 KERNELS_PER_ROUND = 500
+ROUNDS_OF_LAUNCHES = 100
+HARDWARE_ROUNDS = 11
 MODES = {"plain": "kernel launch", "graph": "graph replay, per kernel"}
 
 
 def launch_ns(bench: Bench, gpu: nvidia.Gpu, mode: str, *tracer: object, **env: str) -> float:
     program = gpu.program(ROOT / "bench/programs/cuda_launches.c")
-    return bench.run(*tracer, program, mode, bench.size(200), env=gpu.environment() | env).figure("ns")
+    return bench.run(*tracer, program, mode, bench.size(ROUNDS_OF_LAUNCHES), env=gpu.environment() | env).figure("ns")
 
 
 def bare_ns(bench: Bench, gpu: nvidia.Gpu, mode: str) -> float:
@@ -27,8 +29,16 @@ def traced_ns(bench: Bench, gpu: nvidia.Gpu, mode: str) -> float:
     out = bench.fresh_folder()
     ns = launch_ns(bench, gpu, mode, WEFT, "--runtime-trace", "-d", out, "-o", "out", "--")
     kernels = count_rows(out / "out_results.db", "rocpd_kernel_dispatch")
-    expect(f"kernels, {mode}", kernels, (bench.size(200) + 1) * KERNELS_PER_ROUND)
+    expect(f"kernels, {mode}", kernels, (bench.size(ROUNDS_OF_LAUNCHES) + 1) * KERNELS_PER_ROUND)
     return ns
+
+
+def standby_ns(bench: Bench, gpu: nvidia.Gpu, mode: str) -> float:
+    return launch_ns(bench, gpu, mode, WEFT, "--standby", "-d", bench.fresh_folder(), "--")
+
+
+def paused_ns(bench: Bench, gpu: nvidia.Gpu, mode: str) -> float:
+    return launch_ns(bench, gpu, mode, WEFT, "--runtime-trace", "--selected-regions", "-d", bench.fresh_folder(), "--")
 
 
 def nsys_ns(bench: Bench, gpu: nvidia.Gpu, mode: str) -> float:
@@ -37,11 +47,13 @@ def nsys_ns(bench: Bench, gpu: nvidia.Gpu, mode: str) -> float:
 
 
 def hardware_rows(bench: Bench) -> Iterator[Row]:
-    ways = {"untraced": launch_ns, "bare": bare_ns, "weft": traced_ns, "nsys": nsys_ns}
-    if not shutil.which("nsys"):
-        del ways["nsys"]
+    """A launch's time varies by a fifth from one process to the next, so there are many short runs."""
+    gpu = nvidia.Hardware()
+    ways = {"untraced": launch_ns, "standby": standby_ns, "paused": paused_ns, "bare": bare_ns, "weft": traced_ns}
     for mode, work in MODES.items():
-        ns = bench.medians({way: partial(measure, bench, nvidia.Hardware(), mode) for way, measure in ways.items()})
+        ns = bench.medians({way: partial(measure, bench, gpu, mode) for way, measure in ways.items()}, HARDWARE_ROUNDS)
+        if shutil.which("nsys"):
+            ns |= bench.medians({"nsys": partial(nsys_ns, bench, gpu, mode)}, 3)
         print(f"  {work}: " + ", ".join(f"{way} {value:.0f} ns" for way, value in ns.items()), flush=True)
         yield Row(f"{work}, on hardware", ns["weft"] / ns["bare"], 1.05, "bare clients", f"{ns['weft']:.0f} ns")
 

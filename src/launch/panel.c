@@ -11,6 +11,8 @@
 
 enum lock { LOCK_VISIT, LOCK_CAPTURE }; /* bytes of the control file */
 
+enum { WAKE_PATIENCE_S = 10, WAKE_CALL_PERIOD_US = 5000 };
+
 bool panel_open(struct panel *panel, const char *folder, struct error *err)
 {
     *panel = (struct panel){.folder = folder, .fd = file_open_in(folder, SPOOL_CONTROL_FILE, O_RDWR)};
@@ -74,16 +76,55 @@ bool panel_reserve_capture(const struct panel *panel)
     return try_lock(panel, LOCK_CAPTURE);
 }
 
-static void set_gate(const struct panel *panel, const struct live_file *file, uint64_t domains)
+/* NULL if the file is gone. */
+static struct spool_process *map_header(const struct panel *panel, const struct live_file *file, bool *is_alive)
 {
     int fd = live_file_open(panel->folder, file);
-    struct spool_process *header = mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (header != MAP_FAILED) {
+    if (fd < 0)
+        return NULL;
+    void *header = mmap(NULL, sizeof(struct spool_process), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (is_alive)
+        *is_alive = spool_file_is_written(fd);
+    close(fd);
+    return header == MAP_FAILED ? NULL : header;
+}
+
+static bool call_resting(const struct panel *panel, const struct live_file *file)
+{
+    bool is_alive = false;
+    struct spool_process *header = map_header(panel, file, &is_alive);
+    bool is_resting = header && is_alive && spool_call_resting(&header->rest);
+    if (header)
+        munmap(header, sizeof *header);
+    return is_resting;
+}
+
+/* All are called each time, or the first to wake would rest again before the last. */
+uint32_t panel_wake(const struct panel *panel, uint32_t root, bool with_descendants)
+{
+    struct live_file *files = live_files_list(panel->folder);
+    live_files_choose(files, root, with_descendants);
+    uint64_t deadline_ns = spool_clock_ns(CLOCK_MONOTONIC) + WAKE_PATIENCE_S * 1000000000ULL;
+    uint32_t sleeper = 0;
+    do {
+        if (sleeper)
+            usleep(WAKE_CALL_PERIOD_US);
+        sleeper = 0;
+        for (const struct live_file *file = files; file < files + arrlenu(files); file++)
+            if (file->is_chosen && call_resting(panel, file))
+                sleeper = file->header.pid;
+    } while (sleeper && spool_clock_ns(CLOCK_MONOTONIC) < deadline_ns);
+    live_files_free(files);
+    return sleeper;
+}
+
+static void set_gate(const struct panel *panel, const struct live_file *file, uint64_t domains)
+{
+    struct spool_process *header = map_header(panel, file, NULL);
+    if (header) {
         spool_open_gate(header, domains);
         munmap(header, sizeof *header);
     }
-    if (fd >= 0)
-        close(fd);
 }
 
 void panel_capture(const struct panel *panel, uint64_t domains, uint32_t root, bool with_descendants)

@@ -33,6 +33,10 @@ void panel_admit(const struct panel *panel);
 /* False if somebody else has it. */
 bool panel_reserve_capture(const struct panel *panel);
 
+/* On standby, before a capture: wakes these processes' resting probes. Returns the pid of one that has not woken after
+ * some seconds, or 0. */
+uint32_t panel_wake(const struct panel *panel, uint32_t root, bool with_descendants);
+
 /* On standby: has processes record these domains, or none. `root` is a pid, or 0 for all processes. */
 void panel_capture(const struct panel *panel, uint64_t domains, uint32_t root, bool with_descendants);
 

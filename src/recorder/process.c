@@ -297,6 +297,11 @@ struct spare_threads *process_spare_threads(void)
     return header() ? &process->spare_threads : NULL;
 }
 
+struct spool_rest *process_rest(void)
+{
+    return &process->file.header->rest;
+}
+
 uint64_t process_attach_ns(void)
 {
     return process->file.header->attached.boot_ns;

@@ -69,5 +69,8 @@ struct spare_threads {
 /* NULL if the process is not traced. */
 struct spare_threads *process_spare_threads(void);
 
+/* Only for a process that is being traced. */
+struct spool_rest *process_rest(void);
+
 /* When this process's collection periods began. */
 uint64_t process_attach_ns(void);

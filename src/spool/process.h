@@ -57,6 +57,18 @@ struct spool_lasting {
 #define SPOOL_LASTING_THREAD (1ULL << 63)
 #define SPOOL_LASTING_BUSY UINT64_MAX
 
+/* A probe may rest while nothing is recorded. Whoever is about to turn recording on calls it until it has woken. */
+struct spool_rest {
+    uint32_t is_resting, calls;
+};
+
+/* Returns whether it is still resting. It then stays awake for a second at least. */
+static inline bool spool_call_resting(struct spool_rest *rest)
+{
+    __atomic_fetch_add(&rest->calls, 1, __ATOMIC_SEQ_CST);
+    return __atomic_load_n(&rest->is_resting, __ATOMIC_SEQ_CST);
+}
+
 struct spool_process {
     uint64_t magic;
     uint32_t version, page_size;
@@ -86,6 +98,7 @@ struct spool_process {
     uint64_t from_ticks, until_ticks;
 
     uint64_t wanted_length, granted_length;
+    struct spool_rest rest;
 };
 
 _Static_assert(offsetof(struct spool_process, claimed) == 128, "the layout is stored");

@@ -99,6 +99,7 @@ struct spool_control {
     uint64_t silent_domains;    /* those of them that only serve others, as ranges serve --kernel-rename */
     uint64_t openmp_operations; /* a bit for each operation of openmp.h */
     uint8_t honour_pause, start_paused, count_pauses;
+    uint8_t cuda_queries;      /* also the calls that only look something up */
     uint8_t store_environment; /* keep every variable and argument, secrets too */
 
     uint8_t standby;    /* record only during captures */

@@ -66,7 +66,7 @@ struct CUevent_st {
 
 struct buffer {
     struct buffer *next;
-    uint8_t *bytes;
+    uint8_t *bytes, *pending;
     size_t size, used;
     uint64_t complete_ns;
 };
@@ -77,7 +77,8 @@ static uint32_t last_stream_id = FIRST_STREAM_ID + DEVICES, last_graph_id, last_
 static uint64_t busy_until_ns;
 static struct buffer *buffers; /* latest first */
 static size_t dropped;
-static bool renumbers, drops, kind_is_on[128], callback_is_on[CUPTI_CB_DOMAIN_RESOURCE + 1][MAX_ID];
+static bool renumbers, drops;
+static _Atomic bool kind_is_on[128], callback_is_on[CUPTI_CB_DOMAIN_RESOURCE + 1][MAX_ID];
 static CUpti_CallbackFunc callback;
 static CUpti_BuffersCallbackRequestFunc request_buffer;
 static CUpti_BuffersCallbackCompleteFunc return_buffer;
@@ -181,17 +182,40 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    kind_is_on[kind] = false;
+    return CUPTI_SUCCESS;
+}
+
+int stand_in_is_resting(void)
+{
+    return !kind_is_on[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] &&
+           !callback_is_on[CUPTI_CB_DOMAIN_RUNTIME_API][CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000];
+}
+
 CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *count)
 {
     *count = __atomic_exchange_n(&dropped, 0, __ATOMIC_RELAXED);
     return CUPTI_SUCCESS;
 }
 
-static void clear_unfinished(const struct buffer *buffer, uint64_t now)
+/* The client's memory gets a record only when its work has finished, or without times if the buffer is `forced` out. */
+static void fill_in(const struct buffer *buffer, uint64_t now, bool forced)
 {
-    for (CUpti_Activity *record = NULL; cuptiActivityGetNextRecord(buffer->bytes, buffer->used, &record) == 0;)
-        if (record->kind != CUPTI_ACTIVITY_KIND_MEMORY2 && ((kernel_record *)record)->end > now)
-            ((kernel_record *)record)->start = ((kernel_record *)record)->end = 0;
+    CUpti_Activity *record = NULL;
+    bool goes_on = cuptiActivityGetNextRecord(buffer->pending, buffer->used, &record) == CUPTI_SUCCESS;
+    while (goes_on) {
+        kernel_record *work = (kernel_record *)record;
+        bool is_running = record->kind != CUPTI_ACTIVITY_KIND_MEMORY2 && work->end > now;
+        goes_on = cuptiActivityGetNextRecord(buffer->pending, buffer->used, &record) == CUPTI_SUCCESS;
+        size_t from = (uint8_t *)work - buffer->pending,
+               to = goes_on ? (size_t)((uint8_t *)record - buffer->pending) : buffer->used;
+        if (is_running && forced)
+            work->start = work->end = 0;
+        if (!is_running || forced)
+            memcpy(buffer->bytes + from, work, to - from);
+    }
 }
 
 static void return_oldest_first(struct buffer *list, uint64_t now)
@@ -199,9 +223,9 @@ static void return_oldest_first(struct buffer *list, uint64_t now)
     if (!list)
         return;
     return_oldest_first(list->next, now);
-    if (list->complete_ns > now)
-        clear_unfinished(list, now);
+    fill_in(list, now, true);
     return_buffer(NULL, 0, list->bytes, list->size, list->used);
+    free(list->pending);
     free(list);
 }
 
@@ -213,6 +237,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
     uint64_t now = now_ns();
     for (struct buffer **link = &buffers, *buffer; (buffer = *link);) {
         if (buffer->complete_ns > now && !(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) {
+            fill_in(buffer, now, false);
             link = &buffer->next;
             continue;
         }
@@ -240,10 +265,11 @@ static void put_record(const struct work *work, uint64_t complete_ns)
         if ((uintptr_t)fresh->bytes % ACTIVITY_RECORD_ALIGNMENT)
             abort();
         memset(fresh->bytes, 0, fresh->size);
+        fresh->pending = malloc(fresh->size);
         fresh->next = buffers;
         buffers = fresh;
     }
-    memcpy(buffers->bytes + buffers->used, &work->any, work->size);
+    memcpy(buffers->pending + buffers->used, &work->any, work->size);
     buffers->used += work->size;
     if (complete_ns > buffers->complete_ns)
         buffers->complete_ns = complete_ns;
@@ -324,6 +350,8 @@ static void enter(struct call *call)
     if (!depth++ || renumbers)
         correlation = __atomic_add_fetch(&last_correlation, 1, __ATOMIC_RELAXED);
     call->data.correlationId = correlation;
+    call->data.context = (CUcontext)&default_streams[device];
+    call->data.contextUid = device + 1;
     call->data.functionReturnValue = &call->status;
     tell(call, CUPTI_API_ENTER);
 }
@@ -437,6 +465,13 @@ cudaError_t cudaSetDevice(int ordinal)
 {
     RUNTIME(cudaSetDevice, 3020, NULL);
     device = ordinal;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int *ordinal)
+{
+    RUNTIME(cudaGetDevice, 3020, ordinal);
+    *ordinal = device;
     return cudaSuccess;
 }
 

@@ -3,6 +3,7 @@
 
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -15,6 +16,7 @@ extern "C" {
 /* Their header is a package of its own. */
 cudaError_t cudaProfilerStart(void);
 cudaError_t cudaProfilerStop(void);
+__attribute__((weak)) int stand_in_is_resting(void);
 __attribute__((weak)) void stand_in_launch_unseen(const char *name);
 #ifdef __cplusplus
 }
@@ -24,6 +26,7 @@ enum { THREADS = 4, MINUTE_US = 60000000 };
 
 static unsigned count;
 static int device_count;
+static sem_t has_resumed;
 
 static void *launch_many(void *argument)
 {
@@ -135,7 +138,7 @@ static void refused(void)
 
 static void *kill_soon(void *unused)
 {
-    usleep(200000);
+    usleep(600000);
     raise(SIGKILL);
     return unused;
 }
@@ -144,7 +147,6 @@ static void hang(void)
 {
     pthread_t killer;
     launch_all();
-    sleep(1);
     launch(count + 1, NULL, MINUTE_US);
     pthread_create(&killer, NULL, kill_soon, NULL);
     cudaDeviceSynchronize();
@@ -178,10 +180,48 @@ static void regions(void)
     CHECK(cudaDeviceSynchronize());
 }
 
+static void *wait_for_device(void *unused)
+{
+    CHECK(cudaDeviceSynchronize());
+    sem_wait(&has_resumed);
+    launch(4, NULL, 0);
+    return unused;
+}
+
+/* A pause so long that CUPTI rests, while kernel 1 is running and a thread is waiting for it. */
+static void nap(void)
+{
+    pthread_t waiter;
+    sem_init(&has_resumed, 0, 0);
+    CHECK(cudaProfilerStart());
+    launch(1, NULL, 2000000);
+    CHECK(cudaProfilerStop());
+    pthread_create(&waiter, NULL, wait_for_device, NULL);
+    usleep(1300000);
+    while (stand_in_is_resting && !stand_in_is_resting())
+        usleep(10000);
+    launch(2, NULL, 0);
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaProfilerStart());
+    launch(3, NULL, 0);
+    sem_post(&has_resumed);
+    pthread_join(waiter, NULL);
+    CHECK(cudaDeviceSynchronize());
+}
+
+static void queries(void)
+{
+    int device;
+    launch_all();
+    CHECK(cudaGetDevice(&device));
+}
+
 static void steady(void)
 {
     for (unsigned i = 1; i <= count; i++) {
         launch(i, NULL, 0);
+        if (i == 1)
+            dprintf(STDOUT_FILENO, "launching\n");
         usleep(1000);
     }
     CHECK(cudaDeviceSynchronize());
@@ -223,9 +263,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(launches), SCENE(memory), SCENE(peer),    SCENE(graphs),    SCENE(timed),
-                  SCENE(refused),  SCENE(hang),   SCENE(abandon), SCENE(quit),      SCENE(regions),
-                  SCENE(steady),   SCENE(forks),  SCENE(unseen),  SCENE(straggler), SCENE(launch_all)};
+    } scenes[] = {SCENE(launches), SCENE(memory),    SCENE(peer), SCENE(graphs),  SCENE(timed),     SCENE(refused),
+                  SCENE(hang),     SCENE(abandon),   SCENE(quit), SCENE(regions), SCENE(steady),    SCENE(forks),
+                  SCENE(unseen),   SCENE(straggler), SCENE(nap),  SCENE(queries), SCENE(launch_all)};
     count = argc > 2 ? atoi(argv[2]) : 0;
     CHECK(cudaGetDeviceCount(&device_count));
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {

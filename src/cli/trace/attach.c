@@ -7,6 +7,7 @@
 #include "launch/inheritance.h"
 #include "launch/live_files.h"
 #include "launch/relay.h"
+#include "spool/cuda.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -120,6 +121,16 @@ static void wait_out_window(const struct attachment *attachment, int signals)
     }
 }
 
+static void wake_cuda(const struct attachment *attachment)
+{
+    const struct panel *panel = &attachment->capture.panel;
+    if (!panel->control->standby || !(attachment->domains & (SPOOL_DOMAIN_BIT(SPOOL_CUDA) | CUDA_WORK_DOMAINS)))
+        return;
+    uint32_t sleeper = panel_wake(panel, attachment->excerpt.root, attachment->excerpt.with_descendants);
+    if (sleeper)
+        log_warning("process %u does not answer, so the start of its CUDA work may be missing", sleeper);
+}
+
 static void record_window(struct attachment *attachment)
 {
     const struct panel *panel = &attachment->capture.panel;
@@ -151,6 +162,7 @@ static bool attach(struct attachment *attachment, uint64_t asked, struct error *
     if (!choose_processes(attachment, err) || !choose_domains(attachment, asked, err) ||
         !capture_prepare(capture, CAPTURE_WINDOW, attachment->call, err))
         return false;
+    wake_cuda(attachment);
     record_window(attachment);
     return capture_write(capture, &attachment->excerpt, err);
 }

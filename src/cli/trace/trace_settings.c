@@ -107,6 +107,8 @@ bool trace_settings_resolve(struct invocation *call, struct error *err)
         options_find(call, "ompt-trace")->origin != ORIGIN_DEFAULT ? resolve_openmp(settings) : NULL;
     if (counters_are_wanted(settings))
         settings->domains[SPOOL_KERNEL] = TRISTATE_TRUE; /* values belong to a kernel's record */
+    settings->wants_cuda_queries =
+        is_on(settings->system) || options_find(call, "cuda-trace")->origin != ORIGIN_DEFAULT;
     expand_aggregates(settings);
     if (!chosen_domains(settings) && settings->runtime == TRISTATE_UNSET) {
         settings->runtime = TRISTATE_TRUE;
@@ -133,6 +135,7 @@ bool trace_settings_fill_control(const struct trace_settings *settings, struct s
     control->count_pauses = is_on(settings->count_regions);
     control->start_paused = is_on(settings->selected_regions) || control->count_pauses;
     control->honour_pause = control->start_paused || is_on(settings->domains[SPOOL_MARKER]);
+    control->cuda_queries = settings->wants_cuda_queries;
     control->store_environment = is_on(settings->store_environment);
     if (is_on(settings->kernel_rename) && is_on(settings->domains[SPOOL_KERNEL]))
         control->silent_domains = SPOOL_DOMAIN_BIT(SPOOL_MARKER) & ~control->domains;

@@ -53,7 +53,7 @@ struct trace_settings {
 
     /* Worked out by trace_settings_resolve(), which also settles `domains`, `summary` and `least_bytes`. */
     uint64_t openmp_operations;
-    bool openmp_was_named, domains_are_implied, summary_is_implied;
+    bool openmp_was_named, domains_are_implied, summary_is_implied, wants_cuda_queries;
 };
 
 extern const struct group_use trace_option_groups[];

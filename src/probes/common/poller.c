@@ -114,6 +114,13 @@ void poller_flush(struct poller *poller)
     errno = saved_errno;
 }
 
+void poller_finish(struct poller *poller)
+{
+    if (runs_on_another_thread(poller))
+        poller->is_finishing = true;
+    poller_flush(poller);
+}
+
 bool poller_stop(struct poller *poller)
 {
     if (!runs_on_another_thread(poller))
@@ -134,7 +141,7 @@ static void flush_all(int status, void *unused)
 {
     (void)status, (void)unused;
     for (struct poller *poller = pollers; poller; poller = poller->next)
-        poller_flush(poller);
+        poller_finish(poller);
 }
 
 /* Destructors that run after this one may still use the GPU. A handler that is registered now runs after them all. */

@@ -14,6 +14,8 @@ struct poller {
     /* Returns whether it found work. Every few passes, and each that serves a flush, is thorough: it must miss none. */
     bool (*pass)(bool is_thorough);
 
+    _Atomic bool is_finishing; /* for a pass to read: the process is ending */
+
     pthread_t thread;
     _Atomic pid_t owner; /* the process in which it runs, or 0 */
     _Atomic bool is_stopping;
@@ -28,11 +30,8 @@ bool poller_start(struct poller *poller);
 /* Returns after a whole pass that began after the call. Keeps errno, and is safe in a signal handler. */
 void poller_flush(struct poller *poller);
 
-/* For a pass: whether a flush is waiting. */
-static inline bool poller_is_flushing(const struct poller *poller)
-{
-    return poller->flushes_asked != poller->flushes_done;
-}
+/* As poller_flush(), when the process is ending. */
+void poller_finish(struct poller *poller);
 
 /* Flushes and ends the thread; false if there was none, or it is stuck. It may be started again. */
 bool poller_stop(struct poller *poller);

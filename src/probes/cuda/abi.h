@@ -29,7 +29,7 @@ enum cupti_kind {
 };
 
 enum { CUPTI_HTOD = 1, CUPTI_DTOH = 2, CUPTI_HTOA = 3, CUPTI_ATOH = 4, CUPTI_HTOH = 9 };
-enum { CUPTI_PAGEABLE = 1, CUPTI_PINNED = 2 };
+enum { CUPTI_PAGEABLE = 1, CUPTI_PINNED = 2, CUPTI_DEVICE_STATIC = 6, CUPTI_MANAGED_STATIC = 7 };
 enum { CUPTI_RELEASE = 2 };
 
 enum cu_attribute {
@@ -132,11 +132,13 @@ typedef void cupti_buffer_return(void *context, uint32_t stream, uint8_t *buffer
     F(GetStreamIdEx, (void *context, const void *stream, uint8_t per_thread, uint32_t *id))         \
     F(ActivityRegisterCallbacks, (cupti_buffer_request * request, cupti_buffer_return * give_back)) \
     F(ActivityEnable, (uint32_t kind))                                                              \
+    F(ActivityDisable, (uint32_t kind))                                                             \
     F(ActivityFlushAll, (uint32_t flags))                                                           \
     F(ActivityGetNextRecord, (uint8_t * buffer, size_t used, const uint32_t **record))              \
     F(ActivityGetNumDroppedRecords, (void *context, uint32_t stream, size_t *count))
 
 #define CU_FUNCTIONS(F)                                            \
+    F(Init, (unsigned flags))                                      \
     F(DeviceGetCount, (int *count))                                \
     F(DeviceGet, (int *device, int ordinal))                       \
     F(DeviceGetName, (char *name, int size, int device))           \

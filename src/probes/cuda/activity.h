@@ -1,8 +1,13 @@
-/* Lends CUPTI buffers, asks for them back on a timer, and moves their records to the spool. */
+/* CUPTI's records of kernels, copies and allocations. */
 #pragma once
 
-/* Turns on the kinds of record that this run needs. Failures are told to the user. */
-void activity_start(void);
+#include <stdbool.h>
 
-/* CUDA has started, so the timer may call it. */
+/* Turns the kinds of record that this run needs on or off. Failures are told to the user. */
+void activity_switch(bool is_on);
+
+/* CUDA has started, so activity_collect() may call it. */
 void activity_wake(void);
+
+/* For one thread, every few milliseconds. Moves records to the spool; the last time, all of them. */
+void activity_collect(bool is_last);

@@ -2,8 +2,10 @@
 
 #include "probes/common/redirect.h"
 #include "probes/cuda/abi.h"
+#include "probes/cuda/names.h"
 #include "recorder/recorder.h"
 #include "spool/cuda.h"
+#include "spool/marker.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -54,6 +56,13 @@ static void define_agent(const struct driver *driver, int ordinal)
     recorder_define(SPOOL_KERNEL, DEVICE_AGENT, DEVICE_PAYLOAD(agent), text);
 }
 
+void cuda_await_driver(void)
+{
+    struct driver driver;
+    if (find_driver(&driver))
+        driver.Init(0);
+}
+
 void cuda_agents_define(void)
 {
     struct driver driver;
@@ -61,4 +70,9 @@ void cuda_agents_define(void)
     if (find_driver(&driver) && driver.DeviceGetCount(&count) == CU_OK)
         for (int ordinal = 0; ordinal < count; ordinal++)
             define_agent(&driver, ordinal);
+}
+
+void cuda_name_device(int device, const char *name)
+{
+    recorder_define(SPOOL_MARKER_CALL, SPOOL_MARKER_NAME_AGENT, &(uint64_t){cuda_agent_key(device)}, 1, name);
 }

@@ -1,6 +1,7 @@
 #include "probes/cuda/calls.h"
 
 #include "probes/cuda/library.h"
+#include "probes/cuda/streams.h"
 #include "probes/cuda/tickets.h"
 #include "recorder/recorder.h"
 
@@ -12,9 +13,10 @@
 /* After the kinds of ticket. */
 enum role {
     ROLE_PLAIN = CUDA_TICKET_KIND_COUNT,
-    ROLE_WITHOUT_STATUS,
-    ROLE_PLUMBING, /* what the compiler adds around a launch; never recorded */
-    ROLE_NEW_GRAPH,
+    ROLE_QUERY,          /* takes less time than CUPTI's callbacks for it, and PyTorch makes twenty for each launch */
+    ROLE_WITHOUT_STATUS, /* a query too */
+    ROLE_PLUMBING,       /* what the compiler adds around a launch; never recorded */
+    ROLE_NEW_GRAPH,      /* this and those below are followed even at rest */
     ROLE_BEGIN_CAPTURE,
     ROLE_END_CAPTURE,
     ROLE_END_CONTEXT,
@@ -42,6 +44,7 @@ static const struct rule {
     {"MemCreate*", CUDA_FOR_ANYTHING},
     {"MemRelease*", CUDA_FOR_ANYTHING},
     {"MemMap*", CUDA_FOR_ANYTHING},
+    {"MemSetAccess*", CUDA_FOR_ANYTHING},
     {"MemUnmap*", CUDA_FOR_ANYTHING},
     {"*ArrayCreate*", CUDA_FOR_ANYTHING},
     {"Array3DCreate*", CUDA_FOR_ANYTHING},
@@ -54,6 +57,20 @@ static const struct rule {
     {"CtxDestroy*", ROLE_END_CONTEXT},
     {"ProfilerStart*", ROLE_RESUME},
     {"ProfilerStop*", ROLE_PAUSE},
+    {"GetDevice_v*", ROLE_QUERY},
+    {"DeviceGet", ROLE_QUERY},
+    {"DeviceGetAttribute*", ROLE_QUERY},
+    {"DevicePrimaryCtxGetState", ROLE_QUERY},
+    {"Ctx*Current*", ROLE_QUERY},
+    {"CtxGetDevice*", ROLE_QUERY},
+    {"GetLastError*", ROLE_QUERY},
+    {"PeekAtLastError*", ROLE_QUERY},
+    {"StreamIsCapturing*", ROLE_QUERY},
+    {"StreamGetCaptureInfo*", ROLE_QUERY},
+    {"PointerGetAttribute*", ROLE_QUERY},
+    {"KernelGetName", ROLE_QUERY},
+    {"GetProcAddress*", ROLE_QUERY},
+    {"GetDriverEntryPoint*", ROLE_QUERY},
     {"GetErrorString_v*", ROLE_WITHOUT_STATUS},
     {"GetErrorName_v*", ROLE_WITHOUT_STATUS},
     {"CreateChannelDesc*", ROLE_WITHOUT_STATUS},
@@ -64,13 +81,15 @@ static struct function {
     atomic_bool is_defined;
 } functions[2 * CUDA_FUNCTION_LIMIT];
 
-static bool records_calls, issues_tickets;
-static atomic_int captures; /* under way in any thread */
+static bool records_calls, records_queries, issues_tickets;
+static atomic_int captures, open_calls; /* under way in any thread */
+static atomic_uint rests;
 
 static FAST_THREAD_LOCAL struct {
     uint64_t ticket; /* of the outermost call that has one, or 0 */
+    uint32_t rests;  /* as many as it knows of */
     uint16_t depth, ticket_depth;
-    bool ticket_is_recorded, is_hidden;
+    bool call_is_recorded, ticket_is_recorded, is_hidden;
 } local;
 
 static uint8_t role_of(const char *name)
@@ -89,26 +108,49 @@ static uint8_t role_of(const char *name)
 
 static bool is_needed(uint8_t role)
 {
-    if (role == ROLE_PLAIN || role == ROLE_WITHOUT_STATUS)
+    if (role == ROLE_QUERY || role == ROLE_WITHOUT_STATUS)
+        return records_queries;
+    if (role == ROLE_PLAIN)
         return records_calls;
     return role == ROLE_RESUME || role == ROLE_PAUSE || (role != ROLE_PLUMBING && (records_calls || issues_tickets));
 }
 
-bool calls_enable(void)
+bool calls_prepare(void)
 {
     bool found = false;
     records_calls = recorder_traces(SPOOL_CUDA);
+    records_queries = records_calls && recorder_control()->cuda_queries;
     issues_tickets = recorder_traces(SPOOL_CUDA_WORK);
     for (uint32_t domain = CUPTI_DRIVER; domain <= CUPTI_RUNTIME; domain++) {
         for (uint32_t id = 1; id < CUDA_FUNCTION_LIMIT; id++) {
             const char *name = NULL;
             struct function *function = &functions[cuda_operation(domain == CUPTI_RUNTIME, id)];
             function->role = cupti.GetCallbackName(domain, id, &name) == CU_OK && name ? role_of(name) : ROLE_PLUMBING;
-            if (is_needed(function->role))
+            if (function->role >= ROLE_NEW_GRAPH && is_needed(function->role))
                 found |= cupti.EnableCallback(1, cupti.subscriber, domain, id) == CU_OK;
         }
     }
     return found;
+}
+
+void calls_switch(bool is_on)
+{
+    for (uint32_t domain = CUPTI_DRIVER; domain <= CUPTI_RUNTIME; domain++) {
+        for (uint32_t id = 1; id < CUDA_FUNCTION_LIMIT; id++) {
+            uint8_t role = functions[cuda_operation(domain == CUPTI_RUNTIME, id)].role;
+            if (role < ROLE_NEW_GRAPH && is_needed(role))
+                cupti.EnableCallback(is_on, cupti.subscriber, domain, id);
+        }
+    }
+    if (!is_on) {
+        rests++;
+        tickets_expect_gap();
+    }
+}
+
+bool calls_are_open(void)
+{
+    return open_calls > 0;
 }
 
 void calls_hide_thread(void)
@@ -130,7 +172,9 @@ static uintptr_t first_parameter(const struct cupti_call *call)
 
 static void issue_ticket(enum cuda_ticket_kind kind, const struct cupti_call *call)
 {
-    struct cuda_ticket ticket = {.id = tickets_id(call->correlationId), .kind = kind};
+    struct cuda_ticket ticket = {.id = tickets_new_id(call->correlationId), .kind = kind};
+    if (kind <= CUDA_FOR_GRAPH)
+        streams_note_context(call->context, call->contextUid);
     if (local.ticket) {
         if (ticket.id != local.ticket)
             tickets_issue((struct cuda_ticket){ticket.id, CUDA_FOR_PART, local.ticket});
@@ -160,10 +204,13 @@ static void enter(unsigned operation, uint8_t role, const struct cupti_call *cal
             roctxProfilerResume(0);
         else if (role == ROLE_BEGIN_CAPTURE)
             captures++;
+        else if (role == ROLE_END_CAPTURE)
+            end_capture();
         if (records_calls && !atomic_load_explicit(&functions[operation].is_defined, memory_order_acquire))
             define_function(operation, call);
-        if (records_calls)
-            recorder_begin(SPOOL_CUDA, operation, NULL, 0);
+        local.call_is_recorded = records_calls && recorder_begin(SPOOL_CUDA, operation, NULL, 0);
+        if (local.call_is_recorded)
+            open_calls++;
         /* The records of a context are completed from memory that goes with it. */
         if (role == ROLE_END_CONTEXT && issues_tickets)
             cupti.ActivityFlushAll(0);
@@ -172,15 +219,22 @@ static void enter(unsigned operation, uint8_t role, const struct cupti_call *cal
         issue_ticket(role, call);
 }
 
-static void leave_outermost(uint8_t role, const struct cupti_call *call, uint64_t status)
+static void end_range(uint64_t status)
 {
-    if (role == ROLE_NEW_GRAPH && status == CU_OK && issues_tickets && first_parameter(call))
-        recorder_follow_up(SPOOL_KERNEL, DEVICE_NEW_GRAPH, (const void *)first_parameter(call), 1);
     if (records_calls && LIKELY(!status))
         recorder_end(SPOOL_CUDA, NULL, 0);
     else if (records_calls)
         recorder_end(SPOOL_CUDA, &status, 1);
-    if (role == ROLE_END_CAPTURE || (role == ROLE_BEGIN_CAPTURE && status != CU_OK))
+    if (local.call_is_recorded)
+        open_calls--;
+}
+
+static void leave_outermost(uint8_t role, const struct cupti_call *call, uint64_t status)
+{
+    if (role == ROLE_NEW_GRAPH && status == CU_OK && issues_tickets && first_parameter(call))
+        recorder_follow_up(SPOOL_KERNEL, DEVICE_NEW_GRAPH, (const void *)first_parameter(call), 1);
+    end_range(status);
+    if (role == ROLE_BEGIN_CAPTURE && status != CU_OK)
         end_capture();
     else if (role == ROLE_PAUSE)
         roctxProfilerPause(0);
@@ -188,7 +242,7 @@ static void leave_outermost(uint8_t role, const struct cupti_call *call, uint64_
 
 static void leave(uint8_t role, const struct cupti_call *call)
 {
-    /* The call that started CUDA may have no entry. */
+    /* The call that started CUDA, or that was under way when callbacks were turned on, has no entry. */
     if (!local.depth)
         return;
     bool has_status = role != ROLE_WITHOUT_STATUS && call->functionReturnValue;
@@ -203,10 +257,22 @@ static void leave(uint8_t role, const struct cupti_call *call)
         leave_outermost(role, call, status);
 }
 
+/* A call that was under way when callbacks were turned off has no exit. It was not being recorded. */
+static void forget_interrupted_call(void)
+{
+    if (local.depth)
+        end_range(CU_OK);
+    local.depth = 0;
+    local.ticket = 0;
+    local.rests = rests;
+}
+
 void calls_handle(uint32_t domain, uint32_t id, const struct cupti_call *call)
 {
     if (local.is_hidden || id >= CUDA_FUNCTION_LIMIT)
         return;
+    if (local.rests != atomic_load_explicit(&rests, memory_order_relaxed))
+        forget_interrupted_call();
     unsigned operation = cuda_operation(domain == CUPTI_RUNTIME, id);
     if (call->callbackSite == CUPTI_ENTER)
         enter(operation, functions[operation].role, call);

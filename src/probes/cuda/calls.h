@@ -5,8 +5,14 @@
 
 #include <stdbool.h>
 
-/* Asks for the callbacks that this run needs; false if CUPTI names no function. */
-bool calls_enable(void);
+/* Asks for the few callbacks that are needed even at rest; false if CUPTI allows none. */
+bool calls_prepare(void);
+
+/* Turns the others that this run needs on or off. */
+void calls_switch(bool is_on);
+
+/* Whether a recorded call has yet to return, which it must be seen to do. */
+bool calls_are_open(void);
 
 void calls_handle(uint32_t domain, uint32_t id, const struct cupti_call *call);
 

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -160,6 +161,11 @@ static bool try_everywhere(struct search *search)
            try_toolkit(search, getenv("CUDA_PATH")) || try_loader(search) || try_toolkit(search, "/usr/local/cuda");
 }
 
+static void after_fork_in_child(void)
+{
+    cupti.is_forked = true;
+}
+
 bool library_subscribe(cupti_callback *callback)
 {
     struct search search = {.callback = callback, .majors = {0, NEWEST_MAJOR, OLDEST_MAJOR}};
@@ -172,7 +178,9 @@ bool library_subscribe(cupti_callback *callback)
     for (size_t i = 0; i < MAX_NEIGHBOURS; i++)
         free(search.neighbours[i]);
 
-    if (!cupti.subscriber)
+    if (cupti.subscriber)
+        pthread_atfork(NULL, NULL, after_fork_in_child);
+    else
         recorder_notice("CUDA was not traced: %s",
                         search.failure[0]
                             ? search.failure

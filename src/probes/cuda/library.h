@@ -7,8 +7,15 @@
 
 extern __attribute__((visibility("hidden"))) struct cupti {
     CUPTI_FUNCTIONS(CUDA_FUNCTION_MEMBER)
-    void *subscriber; /* NULL until library_subscribe() has succeeded */
+    void *_Atomic subscriber; /* NULL until library_subscribe() has succeeded */
+    bool is_forked;
 } cupti;
+
+/* CUDA refuses to work in the child of a process that has started it, and CUPTI's locks may be held there. */
+static inline bool library_is_usable(void)
+{
+    return cupti.subscriber && !cupti.is_forked;
+}
 
 /* Fills in `cupti`; false, after a notice that gives the remedy, if none will do. */
 bool library_subscribe(cupti_callback *callback);

@@ -24,12 +24,17 @@ void reports_compare_clocks(void)
         offset_ns = least + best_width / 2;
 }
 
+static bool is_timed(uint64_t start, uint64_t end)
+{
+    return start && end >= start && end != UINT64_MAX;
+}
+
 static struct cuda_report make_report(uint32_t correlation, uint64_t start, uint64_t end, uint32_t stream,
                                       uint32_t device)
 {
-    bool is_timed = start && end >= start && end != UINT64_MAX;
-    return (struct cuda_report){tickets_id(correlation), is_timed ? start + offset_ns : 0,
-                                is_timed ? end + offset_ns : 0, stream, device};
+    bool has_times = is_timed(start, end);
+    return (struct cuda_report){tickets_id(correlation), has_times ? start + offset_ns : 0,
+                                has_times ? end + offset_ns : 0, stream, device};
 }
 
 #define REPORT_OF(record) \
@@ -97,8 +102,11 @@ static void write_fill(const struct cupti_fill *record)
     write_copy(CUDA_FILL, REPORT_OF(record), record->bytes, destination, destination, record->graphNodeId);
 }
 
+/* A module's variables come with its code: the program does not allocate them, and a library has thousands. */
 static void write_memory(const struct cupti_memory *record)
 {
+    if (record->memoryKind == CUPTI_DEVICE_STATIC || record->memoryKind == CUPTI_MANAGED_STATIC)
+        return;
     struct cuda_memory memory = {
         make_report(record->correlationId, record->timestamp, record->timestamp,
                     record->isAsync ? record->streamId : (uint32_t)CUDA_NO_STREAM,
@@ -108,6 +116,15 @@ static void write_memory(const struct cupti_memory *record)
     };
     write_report(record->memoryOperationType == CUPTI_RELEASE ? CUDA_FREE : CUDA_ALLOCATE, NULL,
                  DEVICE_PAYLOAD(memory));
+}
+
+bool reports_is_finished(const uint32_t *record)
+{
+    /* All kinds of work have their times in the same place. */
+    const struct cupti_fill *work = (const struct cupti_fill *)record;
+    bool is_work =
+        *record == CUPTI_KERNEL || *record == CUPTI_COPY || *record == CUPTI_PEER_COPY || *record == CUPTI_FILL;
+    return is_work ? is_timed(work->start, work->end) : *record == CUPTI_MEMORY;
 }
 
 void reports_write(const uint32_t *record)

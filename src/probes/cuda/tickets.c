@@ -9,6 +9,7 @@ enum { KEPT_PAUSES = 1024 };
 
 /* It starts a lap in, so that widening never goes below 0. */
 static _Atomic uint64_t latest_id = 1ULL << 32;
+static _Atomic uint64_t id_before_gap;
 static atomic_bool has_ids, is_paused = true;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,6 +22,17 @@ uint64_t tickets_id(uint32_t correlation)
 {
     uint64_t latest = latest_id;
     return has_ids ? latest + (uint64_t)(int64_t)(int32_t)(correlation - (uint32_t)latest) : 1ULL << 32 | correlation;
+}
+
+uint64_t tickets_new_id(uint32_t correlation)
+{
+    uint64_t latest = latest_id;
+    return latest == id_before_gap ? latest + (uint32_t)(correlation - (uint32_t)latest) : tickets_id(correlation);
+}
+
+void tickets_expect_gap(void)
+{
+    id_before_gap = latest_id;
 }
 
 /* Returns what it was. */

@@ -9,6 +9,12 @@
 /* Widens the correlation id of a recent call. Never 0 for one that CUPTI gave. */
 uint64_t tickets_id(uint32_t correlation);
 
+/* As tickets_id(), for a call that is beginning. */
+uint64_t tickets_new_id(uint32_t correlation);
+
+/* Calls will go unseen for a while, and may use up most of a lap of ids. */
+void tickets_expect_gap(void);
+
 /* True if it is recorded. */
 bool tickets_issue(struct cuda_ticket ticket);
 

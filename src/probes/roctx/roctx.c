@@ -1,5 +1,6 @@
 /* ROCTx. These take the place of whichever library the program uses, so they also give its results. */
 #include "probes/common/redirect.h"
+#include "probes/common/rest.h"
 #include "recorder/lasting.h"
 #include "recorder/recorder.h"
 #include "spool/marker.h"
@@ -86,6 +87,8 @@ static int control_recording(enum spool_marker_call call)
         if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
             recorder_notice("roctxProfilerPause and roctxProfilerResume are ignored under --collection-period");
     } else if (control->honour_pause && (!control->count_pauses || counts_as_switch(pause))) {
+        if (!pause)
+            rest_interrupt();
         recorder_set_paused(pause);
     }
     recorder_end(SPOOL_MARKER_CALL, NULL, 0);
