@@ -5,8 +5,10 @@
 #include "analysis/rounds.h"
 #include "base/files.h"
 #include "base/key_sort.h"
+#include "model/held_memory.h"
 #include "model/name_totals.h"
 #include "model/names.h"
+#include "model/vocabulary.h"
 
 #include <inttypes.h>
 
@@ -25,16 +27,16 @@ struct analyser {
     bool has_device_work;
 };
 
-enum operation_kind { OPERATION_UNSEEN, OPERATION_PLAIN, OPERATION_START_STOP, OPERATION_TASK_SWITCH };
+enum operation_kind { KIND_UNSEEN, KIND_PLAIN, KIND_START_STOP, KIND_TASK_SWITCH };
 
 static enum operation_kind kind_of_operation(struct analyser *analyser, string_id operation)
 {
     uint8_t *kind = arrslot(analyser->operation_kinds, operation);
     if (!*kind) {
         const char *text = trace_text(analyser->study.analysis->trace, operation);
-        *kind = strcmp(text, "roctxProcessRangeA") == 0  ? OPERATION_START_STOP
-                : strcmp(text, "omp_task_schedule") == 0 ? OPERATION_TASK_SWITCH
-                                                         : OPERATION_PLAIN;
+        *kind = strcmp(text, OPERATION_STARTED_RANGE) == 0 ? KIND_START_STOP
+                : strcmp(text, "omp_task_schedule") == 0   ? KIND_TASK_SWITCH
+                                                           : KIND_PLAIN;
     }
     return *kind;
 }
@@ -116,8 +118,7 @@ static void take_allocation(struct analyser *analyser, const struct process *pro
         return;
     struct step *step = add_step(analyser, &allocation->record, STEP_ALLOCATION);
     step->id = allocation->address;
-    step->bytes =
-        allocation->type == ALLOCATION_ALLOC || allocation->type == ALLOCATION_REALLOC ? allocation->bytes : 0;
+    step->bytes = allocation_takes_memory(allocation) ? allocation->bytes : 0;
     step->agent = device_or_none(process, allocation->agent);
 }
 
@@ -128,14 +129,14 @@ static void take_event(struct analyser *analyser, const struct process *process,
     analyser->first_ns = MIN(analyser->first_ns, record->start_ns);
     analyser->last_ns = MAX(analyser->last_ns, record->end_ns);
     if (record->kind == RECORD_INSTANT) {
-        if (record->category == CATEGORY_OMPT && kind_of_operation(analyser, record->name) == OPERATION_TASK_SWITCH)
+        if (record->category == CATEGORY_OMPT && kind_of_operation(analyser, record->name) == KIND_TASK_SWITCH)
             add_step(analyser, record, STEP_TASK);
         return;
     }
     uint32_t row = profile_add(profile, process, record);
     enum role role = profile->states[row].role;
     bool is_on_stack = record->kind == RECORD_RANGE && role != ROLE_NONE &&
-                       (role != ROLE_RANGE || kind_of_operation(analyser, record->operation) != OPERATION_START_STOP);
+                       (role != ROLE_RANGE || kind_of_operation(analyser, record->operation) != KIND_START_STOP);
     if (is_on_stack) {
         take_range(analyser, record, row, role);
         return;
@@ -166,7 +167,6 @@ static void take_traffic(struct analyser *analyser, const struct process *proces
 static bool take_batch(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
     struct analyser *analyser = (struct analyser *)sink;
-    analyser->steps.length = 0;
     for_each_record (record, batch) {
         if (record_is_communication(record))
             take_traffic(analyser, process, record);
@@ -174,7 +174,7 @@ static bool take_batch(struct sink *sink, const struct process *process, struct 
             take_event(analyser, process, record);
     }
     return waits_flush(&analyser->study.waits, process, err) &&
-           sink_write(analyser->sorter, process, (struct batch){analyser->steps.data, analyser->steps.length}, err);
+           sink_write(analyser->sorter, process, batch_take(&analyser->steps), err);
 }
 
 static void follow_step(struct analyser *analyser, const struct process *process, const struct step *step)
@@ -204,7 +204,7 @@ static void follow_step(struct analyser *analyser, const struct process *process
 static bool follow_steps(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
     (void)err;
-    struct analyser *analyser = (struct analyser *)((char *)sink - offsetof(struct analyser, in_order));
+    struct analyser *analyser = SINK_OWNER(sink, struct analyser, in_order);
     for_each_record (record, batch)
         follow_step(analyser, process, (const struct step *)record);
     return true;

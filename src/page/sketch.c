@@ -229,7 +229,7 @@ void sketch_add(struct sketch *sketch, const struct process *process, struct bat
         uint64_t number = map_get(&sketch->by_place, key_of(&place));
         number = number ? number : find_new_track(sketch, &place);
         struct track *track = &sketch->tracks[number - 1];
-        uint32_t site = record->category == CATEGORY_OMPT ? record->site : 0;
+        uint32_t site = record_telling_site(record);
         struct span span = {record->start_ns, record->end_ns, record->name, record->operation, site,
                             record->category, record->kind,   record->flags};
         sketch->first_ns = MIN(sketch->first_ns, span.start_ns);

@@ -63,8 +63,7 @@ static bool spell_waiting(struct json_arrays *arrays, unsigned which, struct err
     array->out = arrays->file;
     bool ok = runs_end_run(array->waiting, err) && runs_start_merge(array->waiting, err);
     while (ok && (ok = runs_read(array->waiting, &batch, BATCH_SIZE, err)) && batch.length) {
-        arrays->spell(arrays, which, (struct batch){batch.data, batch.length});
-        batch.length = 0;
+        arrays->spell(arrays, which, batch_take(&batch));
         ok = json_arrays_settle(arrays, err);
     }
     buffer_free(&batch);
