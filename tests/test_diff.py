@@ -93,6 +93,12 @@ def test_one_disturbed_instance_is_noise():
     assert verdicts("a.db", "b.db") == {"step": "same"}
 
 
+def test_single_runs_do_not_blame_tiny_calls_for_a_page_fault_or_a_cache_miss():
+    write_run("a.db", ranges=[("init", 3000), ("load", 3000)] + [("get_device", 100), ("poll", 100)] * 2000)
+    write_run("b.db", ranges=[("init", 8000), ("load", 90000)] + [("get_device", 130), ("poll", 300)] * 2000)
+    assert verdicts("a.db", "b.db") == {"init": "same", "get_device": "same", "load": "slower", "poll": "slower"}
+
+
 def test_warm_up_is_skipped_by_time_and_in_each_process():
     write_run("a.db", ranges=[("step", 100)] * 10)
     steps = list(in_turn([("step", 9000)] * 2 + [("step", 100)] * 8))
@@ -220,8 +226,8 @@ def test_a_lossy_trace_is_refused(pair):
 
 def test_names_stay_text():
     name = 'a"\n\x1b[31m%s'
-    write_run("a.db", ranges=[(name, 100)])
-    write_run("b.db", ranges=[(name, 900)])
+    write_run("a.db", ranges=[(name, 1e6)])
+    write_run("b.db", ranges=[(name, 9e6)])
     assert verdicts("a.db", "b.db") == {name: "slower"}
     done = weft("diff", "--fail-above", "5%", "a.db", "b.db", status=1)
     assert "\x1b" not in done.stdout + done.stderr

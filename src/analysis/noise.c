@@ -12,6 +12,9 @@ enum { TRIMMED_ONE_IN = 5 };
 #define ASSUMED_RUN_DEVIATION 0.01
 #define ASSUMED_INSTANCE_DEVIATION 0.03
 
+/* Nor can it show what does not shrink with the work: a first call's page faults, and a cache miss in each. */
+enum { ASSUMED_START_NS = 5000, ASSUMED_NS_PER_INSTANCE = 20 };
+
 static int compare_totals(const void *left, const void *right)
 {
     const struct run_total *a = left, *b = right;
@@ -21,9 +24,10 @@ static int compare_totals(const void *left, const void *right)
 struct estimate estimate_from_total(struct run_total run, double variance)
 {
     double assumed_ns = run.ns * (run.count > 1 ? ASSUMED_RUN_DEVIATION : ASSUMED_INSTANCE_DEVIATION);
+    double fixed_ns = run.count > 0 ? ASSUMED_START_NS + ASSUMED_NS_PER_INSTANCE * run.count : 0;
     return (struct estimate){.time_ns = run.ns,
                              .count = run.count,
-                             .variance = variance + assumed_ns * assumed_ns,
+                             .variance = variance + assumed_ns * assumed_ns + fixed_ns * fixed_ns,
                              .freedom = MAX(run.count - 1, 0),
                              .run_count = 1,
                              .occurs = run.count > 0};
