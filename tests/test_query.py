@@ -34,6 +34,13 @@ def test_the_console_shows_the_result_over_all_inputs():
 
 
 @pytest.mark.parametrize("source", ["run", "run/a.db"])
+def test_views_that_are_set_aside_for_a_join_give_the_same_answer(source):
+    join = "SELECT K.name FROM kernels K JOIN kernels L ON L.guid = K.guid AND L.start = K.end + 60"
+    nested = "SELECT name FROM kernels K WHERE EXISTS (SELECT 1 FROM kernels L WHERE L.start > K.end + 50)"
+    assert [name for query in (join, nested) for (name,) in ask(query, source)] == ["gemm", "gemm"]
+
+
+@pytest.mark.parametrize("source", ["run", "run/a.db"])
 def test_every_view_can_be_read(source):
     views = [name for (name,) in ask("SELECT name FROM temp.sqlite_master WHERE type = 'view'", source)]
     assert {"rocpd_info_agent", "rocpd_graph_launch", "regions", "counters_collection", "busy"} <= set(views)

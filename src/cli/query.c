@@ -165,6 +165,8 @@ static bool query(struct inputs *inputs, const struct query_settings *settings, 
 {
     sqlite3 *db = open_database(inputs, settings, err);
     bool ok = db && (!settings->script || sql_run_script(db, settings->script, err));
+    if (ok)
+        rocpd_query_avoid_rescans(db, settings->query);
     sqlite3_stmt *statement = ok ? sql_prepare_one(db, settings->query, err) : NULL;
     ok = ok && (statement || error_wrap(err, "--query")) && answer(statement, inputs, settings, err);
     sqlite3_finalize(statement);

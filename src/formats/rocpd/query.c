@@ -1,6 +1,8 @@
 #include "formats/rocpd/query.h"
 
+#include "base/map.h"
 #include "base/memory.h"
+#include "base/text_span.h"
 #include "formats/rocpd/schema.h"
 
 #include <inttypes.h>
@@ -68,6 +70,45 @@ bool rocpd_query_rename_kernels(sqlite3 *db, struct error *err)
                       (int)(at - view->select), view->select, own_name, at + strlen(own_name));
     }
     return database_run_and_free(db, &sql, err);
+}
+
+/* A search by guid alone reads all the rows of a process. */
+static bool reads_all_rows(const char *step)
+{
+    return span_starts_with(span_of(step), "SCAN") || strstr(step, "(guid=?)");
+}
+
+/* A loop is inside the earlier loops of its SELECT, and a correlated subquery inside its parent's. */
+static bool plans_rescan(sqlite3 *db, const char *statement)
+{
+    struct buffer sql = {0};
+    buffer_printf(&sql, "EXPLAIN QUERY PLAN %s", statement);
+    sqlite3_stmt *row = database_prepare_and_free(db, &sql, &(struct error){0});
+    struct map repeated = {0}; /* the steps whose further children run many times */
+    bool rescans = false;
+    while (row && !rescans && sqlite3_step(row) == SQLITE_ROW) {
+        uint64_t self = (uint64_t)sqlite3_column_int64(row, 0), parent = (uint64_t)sqlite3_column_int64(row, 1);
+        const char *step = database_text(row, 3);
+        rescans = map_get(&repeated, parent) && reads_all_rows(step);
+        if (span_starts_with(span_of(step), "CORRELATED"))
+            map_put(&repeated, self, 1);
+        else if (span_starts_with(span_of(step), "SCAN") || span_starts_with(span_of(step), "SEARCH"))
+            map_put(&repeated, parent, 1);
+    }
+    map_free(&repeated);
+    sqlite3_finalize(row);
+    return rescans;
+}
+
+/* A view with a LIMIT is never merged into a join. It would slow other queries, which then get every column worked out.
+ * A view that a script has replaced with a table stays as it is. */
+void rocpd_query_avoid_rescans(sqlite3 *db, const char *statement)
+{
+    static const char *const views[] = {"regions",        "samples",     "kernels",           "memory_copies",
+                                        "graph_launches", "collectives", "memory_allocations"};
+    if (plans_rescan(db, statement))
+        for (size_t i = 0; i < COUNT_OF(views); i++)
+            database_wrap_view(db, "temp", views[i], "*", "1 LIMIT -1", &(struct error){0});
 }
 
 bool rocpd_query_has_records(sqlite3 *db, bool *result, struct error *err)

@@ -3,7 +3,8 @@
 /*
  * Every join matches the guid as well as the id. CROSS JOIN holds SQLite to the order written, records outermost and
  * each definition found by its key: the file has no statistics from which it could choose well. An optional single
- * value is a subquery, which costs nothing unless it is asked for.
+ * value is a subquery, which costs nothing unless it is asked for. Only a record and its event may change places: a
+ * join of two views on stack_id must find the event first, through an index that SQLite makes for the query.
  */
 
 /* clang-format off */
@@ -20,6 +21,7 @@
 
 /* R is the record, E its event, P its process, T its thread, A its agent, S its kernel symbol. */
 #define EVENT     NEEDS(event, E, R, event_id)
+#define OWN_EVENT "\nJOIN rocpd_event E ON " MATCH(E, R, event_id)
 #define PROCESS   NEEDS(info_process, P, R, pid)
 #define THREAD    NEEDS(info_thread, T, R, tid)
 #define SYMBOL    NEEDS(info_kernel_symbol, S, R, kernel_id)
@@ -83,11 +85,11 @@ const struct view schema_views[] = {
     {"regions",
      "SELECT R.id, R.guid, " CATEGORY ", N.string AS name, R.nid, P.pid, T.tid, " SPAN ", R.event_id, " IDS ","
      " E.extdata, E.call_stack, E.line_info"
-     "\nFROM rocpd_region R" NEEDS(string, N, R, name_id) EVENT THREAD PROCESS},
+     "\nFROM rocpd_region R" OWN_EVENT NEEDS(string, N, R, name_id) THREAD PROCESS},
     {"samples",
      "SELECT R.id, R.guid, " CATEGORY ", " STRING(K, name_id) " AS name, K.nid, P.pid, T.tid, R.timestamp, R.event_id, " IDS ","
      " E.extdata, E.call_stack, E.line_info"
-     "\nFROM rocpd_sample R" NEEDS(track, K, R, track_id) EVENT NEEDS(info_thread, T, K, tid) NEEDS(info_process, P, K, pid)},
+     "\nFROM rocpd_sample R" OWN_EVENT NEEDS(track, K, R, track_id) NEEDS(info_thread, T, K, tid) NEEDS(info_process, P, K, pid)},
     {"sample_regions",
      "SELECT id, guid, category, name, nid, pid, tid, timestamp AS start, timestamp AS \"end\", 0 AS duration, event_id,"
      " stack_id, parent_stack_id, corr_id, extdata, call_stack, line_info\nFROM samples"},
@@ -112,7 +114,7 @@ const struct view schema_views[] = {
      " R.workgroup_size_y AS workgroup_y, R.workgroup_size_z AS workgroup_z, R.group_segment_size AS lds_size,"
      " R.private_segment_size AS scratch_size, S.arch_vgpr_count AS vgpr_count, S.accum_vgpr_count, S.sgpr_count,"
      " S.group_segment_size AS static_lds_size, S.private_segment_size AS static_scratch_size, R.event_id, " IDS
-     "\nFROM rocpd_kernel_dispatch R" SYMBOL NEEDS(info_agent, A, R, agent_id) EVENT THREAD PROCESS
+     "\nFROM rocpd_kernel_dispatch R" OWN_EVENT SYMBOL NEEDS(info_agent, A, R, agent_id) THREAD PROCESS
      NEEDS(string, N, R, region_name_id) NEEDS(info_queue, Q, R, queue_id)},
     {"memory_copies",
      "SELECT R.id, R.guid, " CATEGORY ", R.nid, P.pid, T.tid, " SPAN ", N.string AS name, "
@@ -120,24 +122,24 @@ const struct view schema_views[] = {
      VALUE(info_stream, name, R, stream_id) " AS stream_name, " VALUE(info_queue, name, R, queue_id) " AS queue_name,"
      " R.size, D.name AS dst_device, " AGENT(D, "dst_") ", R.dst_address, A.name AS src_device, " AGENT(A, "src_") ","
      " R.src_address, " IDS
-     "\nFROM rocpd_memory_copy R" NEEDS(string, N, R, name_id) NEEDS(info_agent, D, R, dst_agent_id)
-     NEEDS(info_agent, A, R, src_agent_id) EVENT THREAD PROCESS},
+     "\nFROM rocpd_memory_copy R" OWN_EVENT NEEDS(string, N, R, name_id) NEEDS(info_agent, D, R, dst_agent_id)
+     NEEDS(info_agent, A, R, src_agent_id) THREAD PROCESS},
     {"memory_allocations",
      "SELECT R.id, R.guid, " CATEGORY ", R.nid, P.pid, T.tid, " SPAN ", R.type, R.level, A.name AS agent_name, " AGENT(A, "") ","
      " R.address, R.size, R.queue_id, " VALUE(info_queue, name, R, queue_id) " AS queue_name, R.stream_id, "
      VALUE(info_stream, name, R, stream_id) " AS stream_name, " IDS
-     "\nFROM rocpd_memory_allocate R" EVENT THREAD PROCESS MAY_HAVE(info_agent, A, R, agent_id)},
+     "\nFROM rocpd_memory_allocate R" OWN_EVENT THREAD PROCESS MAY_HAVE(info_agent, A, R, agent_id)},
     {"scratch_memory",
      "SELECT R.id, R.guid, R.nid, P.pid, R.type AS operation, A.name AS agent_name, " AGENT(A, "") ", R.queue_id, T.tid, "
      MEMBER("flags") " AS alloc_flags, " SPAN ", R.size, R.address, E.correlation_id, " IDS ", " CATEGORY ","
      " E.extdata AS event_extdata"
-     "\nFROM rocpd_memory_allocate R" EVENT THREAD PROCESS MAY_HAVE(info_agent, A, R, agent_id)
+     "\nFROM rocpd_memory_allocate R" OWN_EVENT THREAD PROCESS MAY_HAVE(info_agent, A, R, agent_id)
      "\nWHERE R.level = 'SCRATCH' ORDER BY R.start"},
     {"graph_launches",
      "SELECT R.id, R.guid, R.nid, P.pid, T.tid, R.agent_id, " AGENT(A, "") ", R.queue_id, "
      VALUE(info_queue, name, R, queue_id) " AS queue, 'Graph Execution' AS name, " SPAN ", R.graph_exec_id,"
      " R.kernel_dispatch_count, R.event_id, " IDS
-     "\nFROM rocpd_graph_launch R" EVENT THREAD PROCESS MAY_HAVE(info_agent, A, R, agent_id)},
+     "\nFROM rocpd_graph_launch R" OWN_EVENT THREAD PROCESS MAY_HAVE(info_agent, A, R, agent_id)},
     {"pmc_info",
      "SELECT R.id, R.guid, R.nid, P.pid, A.absolute_index AS agent_abs_index, R.is_constant, R.is_derived, R.name,"
      " R.description, R.block, R.expression"
