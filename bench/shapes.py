@@ -174,9 +174,8 @@ class Shape:
 
 
 def bytes_in(folder: Path) -> int:
-    """Spools are sparse."""
-    files = (path.stat() for path in folder.rglob("*") if path.is_file())
-    return sum(min(status.st_size, status.st_blocks * 512) for status in files)
+    """On the disk: a spool is sparse, and each of an archive's thousands of small files takes a block."""
+    return sum(path.stat().st_blocks * 512 for path in folder.rglob("*"))
 
 
 if __name__ == "__main__":

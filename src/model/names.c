@@ -15,7 +15,7 @@ void kernel_symbol_set_names(struct trace *trace, struct kernel_symbol *symbol, 
     const char *truncated = symbol_truncate(demangled, &length);
 
     symbol->raw_name = trace_intern(trace, raw_name);
-    symbol->demangled_name = trace_intern(trace, demangled);
+    symbol->demangled_name = strcmp(demangled, raw_name) == 0 ? symbol->raw_name : trace_intern(trace, demangled);
     symbol->truncated_name = string_pool_add(&trace->strings, truncated, length);
     symbol->display_name = naming == KERNEL_NAMES_MANGLED     ? symbol->raw_name
                            : naming == KERNEL_NAMES_TRUNCATED ? symbol->truncated_name

@@ -5,15 +5,15 @@
 #include <xxhash.h>
 
 /* Ends a callback, whose `context` is the catalogue. */
-#define ADD(singular, plural, ...)                                              \
-    struct catalogue *catalogue_ = context;                                     \
-    arrput(catalogue_->plural, ((struct listed_##singular){__VA_ARGS__}));      \
-    map_put(&catalogue_->singular##_by_ref, self, arrlenu(catalogue_->plural)); \
+#define ADD(singular, plural, ...)                                                              \
+    struct catalogue *catalogue_ = context;                                                     \
+    arrput(catalogue_->plural, ((struct listed_##singular){__VA_ARGS__}));                      \
+    index_map_put(&catalogue_->singular##_by_ref, self, (uint32_t)arrlenu(catalogue_->plural)); \
     return OTF2_CALLBACK_SUCCESS
 
 const char *catalogue_text(const struct catalogue *catalogue, OTF2_StringRef ref)
 {
-    return string_pool_get(&catalogue->strings, (string_id)map_get(&catalogue->string_by_ref, ref))->text;
+    return string_pool_get(catalogue->strings, index_map_get(&catalogue->string_by_ref, ref))->text;
 }
 
 /* libotf2 dictates the parameters of its callbacks. */
@@ -33,9 +33,9 @@ static OTF2_CallbackCode take_clock(void *context, uint64_t resolution, uint64_t
 static OTF2_CallbackCode take_string(void *context, OTF2_StringRef self, const char *text)
 {
     struct catalogue *catalogue = context;
-    string_id id = string_pool_add_text(&catalogue->strings, text);
+    string_id id = string_pool_add_text(catalogue->strings, text);
     if (id)
-        map_put(&catalogue->string_by_ref, self, id);
+        index_map_put(&catalogue->string_by_ref, self, id);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -87,7 +87,8 @@ static OTF2_CallbackCode take_region(void *context, OTF2_RegionRef self, OTF2_St
                                      OTF2_RegionFlag flags, OTF2_StringRef file, uint32_t first_line,
                                      uint32_t last_line)
 {
-    ADD(region, regions, .name = catalogue_text(context, name), .role = role, .paradigm = paradigm);
+    ADD(region, regions, .name = index_map_get(&((struct catalogue *)context)->string_by_ref, name), .role = role,
+        .paradigm = paradigm);
 }
 
 static OTF2_CallbackCode take_group(void *context, OTF2_GroupRef self, OTF2_StringRef name, OTF2_GroupType type,
@@ -238,10 +239,10 @@ static void form_processes(struct catalogue *catalogue)
         arrput(catalogue->processes[catalogue_owner(catalogue, catalogue->locations[i].owner)->process].locations, i);
 }
 
-bool catalogue_load(struct catalogue *catalogue, OTF2_Reader *reader, struct error *err)
+bool catalogue_load(struct catalogue *catalogue, struct string_pool *strings, OTF2_Reader *reader, struct error *err)
 {
-    *catalogue = (struct catalogue){.ticks_per_second = 1000000000, .mpi_locations = OTF2_UNDEFINED_GROUP};
-    string_pool_init(&catalogue->strings);
+    *catalogue =
+        (struct catalogue){.strings = strings, .ticks_per_second = 1000000000, .mpi_locations = OTF2_UNDEFINED_GROUP};
     char *creator = NULL;
     OTF2_Reader_GetTraceId(reader, &catalogue->identity);
     OTF2_Reader_GetCreator(reader, &creator);
@@ -271,8 +272,7 @@ void catalogue_free(struct catalogue *catalogue)
     arrfree(catalogue->processes);
 #define FREE_LIST(singular, plural) \
     arrfree(catalogue->plural);     \
-    map_free(&catalogue->singular##_by_ref);
+    index_map_free(&catalogue->singular##_by_ref);
     CATALOGUE_LISTS(FREE_LIST)
-    map_free(&catalogue->string_by_ref);
-    string_pool_free(&catalogue->strings);
+    index_map_free(&catalogue->string_by_ref);
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/index_map.h"
 #include "formats/otf2/definitions.h"
 
-/* Definitions refer to each other as the archive does, but for text, which is the catalogue's. */
+/* Definitions refer to each other as the archive does, but for text, which is in the pool. */
 
 struct listed_node {
     const char *name, *class_name;
@@ -32,13 +33,12 @@ struct listed_location {
 };
 
 struct listed_region {
-    const char *name;
+    string_id name;
     OTF2_RegionRole role;
     OTF2_Paradigm paradigm;
 
     /* In the trace, from first use on. */
     bool is_known, is_mpi;
-    string_id trace_name;
     category_id category;
 };
 
@@ -95,15 +95,15 @@ struct catalogue {
     uint64_t identity; /* of the archive */
     bool is_wefts, is_scoreps, has_known_attributes;
     uint64_t ticks_per_second, first_tick;
-    struct string_pool strings;
-    struct map string_by_ref;
+    struct string_pool *strings;
+    struct index_map string_by_ref;
     OTF2_GroupRef mpi_locations;      /* the group whose places are the members of MPI's other groups */
     struct listed_process *processes; /* array, in order of guid */
 
     /* Arrays, each with a map from a reference to an index plus one. */
 #define DECLARE_LIST(singular, plural) \
     struct listed_##singular *plural;  \
-    struct map singular##_by_ref;
+    struct index_map singular##_by_ref;
     CATALOGUE_LISTS(DECLARE_LIST)
 };
 
@@ -111,7 +111,7 @@ struct catalogue {
 #define DEFINE_FINDER(singular, plural)                                                                           \
     static inline struct listed_##singular *catalogue_##singular(const struct catalogue *catalogue, uint64_t ref) \
     {                                                                                                             \
-        uint64_t found = map_get(&catalogue->singular##_by_ref, ref);                                             \
+        uint32_t found = index_map_get(&catalogue->singular##_by_ref, ref);                                       \
         return found ? &catalogue->plural[found - 1] : NULL;                                                      \
     }
 CATALOGUE_LISTS(DEFINE_FINDER)
@@ -122,6 +122,6 @@ const char *catalogue_text(const struct catalogue *catalogue, OTF2_StringRef ref
 /* The process at that place of the group `mpi_locations`, or NULL. */
 const struct listed_owner *catalogue_mpi_process(const struct catalogue *catalogue, uint64_t place);
 
-/* Call catalogue_free() whatever the result. */
-bool catalogue_load(struct catalogue *catalogue, OTF2_Reader *reader, struct error *err);
+/* Its text goes into `strings`, which outlives it. Call catalogue_free() whatever the result. */
+bool catalogue_load(struct catalogue *catalogue, struct string_pool *strings, OTF2_Reader *reader, struct error *err);
 void catalogue_free(struct catalogue *catalogue);

@@ -25,8 +25,8 @@ static const struct listed_region *find_region(struct reading *reading, OTF2_Reg
     const char *category =
         region->paradigm < COUNT_OF(paradigm_categories) ? paradigm_categories[region->paradigm] : NULL;
     region->category = trace_find_category(reading->trace, category ? category : "REGION");
-    region->trace_name = trace_intern(reading->trace, region->name);
-    region->is_mpi = region->paradigm == OTF2_PARADIGM_MPI || strncmp(region->name, "MPI_", strlen("MPI_")) == 0;
+    region->is_mpi = region->paradigm == OTF2_PARADIGM_MPI ||
+                     strncmp(trace_text(reading->trace, region->name), "MPI_", strlen("MPI_")) == 0;
     region->is_known = true;
     return region;
 }
@@ -104,8 +104,8 @@ static OTF2_CallbackCode enter(EVENT_PARAMETERS, OTF2_RegionRef ref)
                                     .parent_id = parent_id,
                                     .category = region->category,
                                     .thread = reading->place.thread,
-                                    .name = region->trace_name,
-                                    .operation = region->trace_name};
+                                    .name = region->name,
+                                    .operation = region->name};
     frame->region = region;
     frame->place = reading->place;
     frame->graph_exec_id = frame->graph_node_id = frame->kernel_count = 0;
@@ -152,7 +152,7 @@ static void feed_transfer_region(struct reading *reading, const struct frame *fr
 
 static void feed_allocation(struct reading *reading, const struct frame *frame)
 {
-    const char *name = frame->region->name;
+    const char *name = trace_text(reading->trace, frame->region->name);
     bool is_silent_free =
         frame->region->role == OTF2_REGION_ROLE_DEALLOCATE && !strstr(name, "FREE") && !strstr(name, "RECLAIM");
     struct allocation *allocation = feed_frame_as(reading, frame, RECORD_ALLOCATION, CATEGORY_MEMORY_ALLOCATION);

@@ -68,16 +68,16 @@ static bool has_file(const struct input *input, const struct listed_location *lo
 
 /* In a damaged file libotf2 may go round the last chunk for ever. Every record takes at least a byte, so the file's
  * size bounds how many are asked for, here and below. */
-static bool load_catalogue(struct input *input, uint64_t file_size, struct error *err)
+static bool load_catalogue(struct input *input, struct string_pool *strings, uint64_t file_size, struct error *err)
 {
     uint64_t stated = 0;
     OTF2_Reader_GetNumberOfGlobalDefinitions(input->handle, &stated);
     return stated <= file_size
-               ? catalogue_load(&input->catalogue, input->handle, err)
+               ? catalogue_load(&input->catalogue, strings, input->handle, err)
                : error_set(err, "it is too small for the %" PRIu64 " definitions that it should hold", stated);
 }
 
-static bool input_open(struct input *input, const char *path, struct error *err)
+static bool input_open(struct input *input, const char *path, struct string_pool *strings, struct error *err)
 {
     *input = (struct input){.path = path};
     size_t length = strlen(path) - MIN(strlen(path), strlen(ANCHOR_ENDING));
@@ -88,7 +88,7 @@ static bool input_open(struct input *input, const char *path, struct error *err)
     char *definitions = xasprintf("%s.def", input->stem);
     uint64_t size = 0;
     bool ok = intact_check_anchor(path, err) && open_handle(input, err) && intact_check_file(definitions, &size, err) &&
-              (load_catalogue(input, size, err) || error_wrap(err, "%s", definitions));
+              (load_catalogue(input, strings, size, err) || error_wrap(err, "%s", definitions));
     free(definitions);
 
     /* A writer may do without local definitions, but then for all locations. */
@@ -111,13 +111,17 @@ static bool has_events(const struct input *input, const struct listed_location *
     return location->event_count || has_file(input, location, "evt");
 }
 
-static bool check_location(const struct input *input, const struct listed_location *location, uint64_t *total_size,
+struct file_sizes {
+    uint64_t events, definitions;
+};
+
+static bool check_location(const struct input *input, const struct listed_location *location, struct file_sizes *sizes,
                            struct error *err)
 {
     char *events = location_path(input, location, "evt"), *definitions = location_path(input, location, "def");
     bool ok = !has_events(input, location) ||
-              (intact_check_file(events, total_size, err) &&
-               (!input->has_local_definitions || intact_check_file(definitions, total_size, err)));
+              (intact_check_file(events, &sizes->events, err) &&
+               (!input->has_local_definitions || intact_check_file(definitions, &sizes->definitions, err)));
     free(events);
     free(definitions);
     return ok;
@@ -126,14 +130,19 @@ static bool check_location(const struct input *input, const struct listed_locati
 bool otf2_list(const char *path, struct process_key **keys, struct error *err)
 {
     struct input input;
-    bool ok = input_open(&input, path, err);
+    struct string_pool strings;
+    string_pool_init(&strings);
+    bool ok = input_open(&input, path, &strings, err);
     for (size_t i = 0; ok && i < arrlenu(input.catalogue.processes); i++) {
         struct listed_process *process = &input.catalogue.processes[i];
+        struct file_sizes sizes = {0};
         for (size_t k = 0; ok && k < arrlenu(process->locations); k++)
-            ok = check_location(&input, &input.catalogue.locations[process->locations[k]], &process->key.size, err);
+            ok = check_location(&input, &input.catalogue.locations[process->locations[k]], &sizes, err);
+        process->key.size = sizes.events + sizes.definitions;
         arrput(*keys, process->key);
     }
     input_close(&input);
+    string_pool_free(&strings);
     return ok;
 }
 
@@ -219,21 +228,23 @@ static bool select_location(struct input *input, OTF2_LocationRef location, stru
 static bool read_location(struct input *input, struct reading *reading, const struct listed_location *location,
                           struct error *err)
 {
-    uint64_t size = 0;
+    enum { EMPTY_FILE_SIZE = 20 };
+    struct file_sizes sizes = {0};
     if (!has_events(input, location))
         return true;
     reading->location = location;
     reading->place = places_find(reading, location);
     reading->is_in_collective = false;
-    bool ok = check_location(input, location, &size, err) && select_location(input, location->id, err) &&
-              (!input->has_local_definitions || read_local_definitions(input, location->id, size, err) ||
+    bool ok = check_location(input, location, &sizes, err) && select_location(input, location->id, err) &&
+              (!input->has_local_definitions || sizes.definitions == EMPTY_FILE_SIZE ||
+               read_local_definitions(input, location->id, sizes.definitions, err) ||
                name_file(input, location, "def", err)) &&
-              (read_events(input, reading, size, err) || name_file(input, location, "evt", err));
+              (read_events(input, reading, sizes.events, err) || name_file(input, location, "evt", err));
     if (ok) {
         regions_end_location(reading);
         others_end_location(reading);
     }
-    progress_advance(size);
+    progress_advance(sizes.events + sizes.definitions);
     return ok;
 }
 
@@ -266,7 +277,7 @@ static bool read_process(struct input *input, struct reading *reading, const str
 bool otf2_read(const char *path, struct feed *feed, struct error *err)
 {
     struct input input;
-    bool ok = input_open(&input, path, err);
+    bool ok = input_open(&input, path, &feed->trace->strings, err);
     struct reading reading = {.catalogue = &input.catalogue,
                               .feed = feed,
                               .trace = feed->trace,
