@@ -1,4 +1,4 @@
-/* The process's file in the spool, and the settings of the run. This is the recorder's inside, not for probes. */
+/* The process's file in the spool, and the settings of the run. Of the probes, only probes/common may use it. */
 #pragma once
 
 #include "recorder/stream.h"
