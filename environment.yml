@@ -1,4 +1,4 @@
-# To build weft without root. Run scripts/complete-conda in the new environment; docs/building.md has the steps.
+# To build weft without root. Run scripts/complete-conda in the new environment; docs/installing.md has the steps.
 name: weft
 channels:
   - conda-forge

@@ -334,7 +334,7 @@ def test_a_bad_database_gets_one_line(full, spoil, cause):
 
 def test_the_manuals_example_queries_run(full):
     rewrite(full)
-    (examples,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/database.md").read_text(), re.DOTALL)
+    (examples,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/reference/database.md").read_text(), re.DOTALL)
     answers = [query(sql) for sql in examples.split("\n\n")]
     assert answers[:3] == [[(700, 'step "1"\n%s', 8900)], [("main", 1, 0)], [("axpy(float*)", 800)]]
     assert (6, "hipLaunchKernel", 100) in answers[3]

@@ -1,5 +1,5 @@
 /*
- * What `weft analyze` works out from a trace, in one pass. docs/analysis.md defines each figure.
+ * What `weft analyze` works out from a trace, in one pass. docs/reference/analysis.md defines each figure.
  *
  *     struct analysis analysis;
  *     struct sink *sink = analysis_open(&analysis, trace, DEFAULT_THRESHOLD_PERCENT);

@@ -1,4 +1,4 @@
-/* Puts each gap in a device's work down to its causes. docs/analysis.md gives the rules. */
+/* Puts each gap in a device's work down to its causes. docs/reference/analysis.md gives the rules. */
 #pragma once
 
 #include "analysis/devices.h"

@@ -1,4 +1,4 @@
-/* Tells a change in time from chance. docs/diff.md gives the method. */
+/* Tells a change in time from chance. docs/reference/diff.md gives the method. */
 #pragma once
 
 #include <stdbool.h>

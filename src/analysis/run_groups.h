@@ -3,5 +3,5 @@
 
 #include "model/trace.h"
 
-/* For each process, the number of its run, from 0: an array for the caller to free. docs/diff.md gives the rules. */
+/* For each process, the number of its run, from 0, by the rules of docs/reference/diff.md. The caller frees it. */
 uint32_t *run_groups_find(const struct trace *trace, size_t *run_count);

@@ -1,1 +1,1 @@
-"""`make fuzz`: see docs/building.md."""
+"""`make fuzz`: see docs/development/building.md."""

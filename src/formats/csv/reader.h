@@ -1,4 +1,4 @@
-/* The CSV files of rocprofv3, rocpd and weft (docs/other-tools.md). Files that share a prefix are one run. */
+/* The CSV files of rocprofv3, rocpd and weft (docs/reference/other-tools.md). Files that share a prefix are one run. */
 #pragma once
 
 #include "model/format.h"

@@ -1,4 +1,4 @@
-/* The JSON of rocprofv3 and of weft (docs/other-tools.md). */
+/* The JSON of rocprofv3 and of weft (docs/reference/other-tools.md). */
 #pragma once
 
 #include "model/format.h"

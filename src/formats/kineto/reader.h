@@ -1,4 +1,4 @@
-/* The JSON that PyTorch's profiler writes (docs/other-tools.md). A file is one process. */
+/* The JSON that PyTorch's profiler writes (docs/reference/other-tools.md). A file is one process. */
 #pragma once
 
 #include "model/format.h"

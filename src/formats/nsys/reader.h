@@ -1,4 +1,4 @@
-/* Nsight Systems' SQLite export (docs/other-tools.md). */
+/* Nsight Systems' SQLite export (docs/reference/other-tools.md). */
 #pragma once
 
 #include "model/format.h"

@@ -1,4 +1,4 @@
-/* rocmProfileData's rpd database (docs/other-tools.md). */
+/* rocmProfileData's rpd database (docs/reference/other-tools.md). */
 #pragma once
 
 #include "model/format.h"
