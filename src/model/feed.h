@@ -16,6 +16,7 @@ struct feed {
     struct error failure;
     const char *const *wanted_guids; /* sorted; NULL for every process */
     size_t wanted_count;
+    void *opened; /* what reader_open_ahead gave for the file, or NULL */
     /* May set the process's clock_offsets, which correct all times on their way to the sink. May be NULL. */
     void (*align)(const void *context, struct process *process);
     const void *align_context;

@@ -31,6 +31,10 @@ typedef void writer_supersede(struct destination *destination, const struct writ
  * bit by bit. Leaves the file unchanged. The caller adds the path to an error, and finishes the sink. */
 typedef bool reader_run(const char *path, struct feed *feed, struct error *err);
 
+/* Does, on any thread, the part of a reader_run that needs no feed. NULL if it cannot; the run then says why. */
+typedef void *reader_open_ahead(const char *path);
+typedef void reader_close_ahead(void *opened);
+
 /* Whether a file that starts with these bytes (up to 64 KiB, unpacked) is of the reader's format. */
 typedef bool reader_recognise(const char *path, const char *head, size_t size);
 

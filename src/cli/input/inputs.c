@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "cli/input/clock_report.h"
 #include "cli/input/inputs_state.h"
+#include "cli/input/read_ahead.h"
 #include "cli/options/rank_list.h"
 #include "clocks/clock_survey.h"
 
@@ -112,8 +113,13 @@ static bool feed_all(const struct inputs *inputs, struct trace *trace, struct si
     feed.align_context = &inputs->alignment;
     progress_begin(activity, bytes);
     bool ok = true;
-    for (size_t first = 0; ok && first < count; first = end_of_run(inputs, first))
+    struct read_ahead ahead = {0};
+    for (size_t first = 0, end; ok && first < count; first = end) {
+        end = end_of_run(inputs, first);
+        feed.opened = read_ahead_step(&ahead, end < count ? inputs->processes[end].file : NULL);
         ok = feed_run(inputs, first, &feed, err);
+    }
+    read_ahead_close(&ahead);
     progress_end();
     feed_free(&feed);
     return ok;

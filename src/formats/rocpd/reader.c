@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/log.h"
+#include "base/source.h"
 #include "formats/rocpd/rocpd.h"
 #include "spool/environment.h"
 
@@ -117,6 +118,24 @@ static void input_close(struct input *input)
     sqlite3_close(input->db);
 }
 
+/* A packed file would take room for a second copy. */
+void *rocpd_open_ahead(const char *path)
+{
+    if (source_is_packed(path))
+        return NULL;
+    struct input *input = xmalloc(sizeof *input);
+    if (input_open(input, path, &(struct error){0}))
+        return input;
+    rocpd_close_ahead(input);
+    return NULL;
+}
+
+void rocpd_close_ahead(void *opened)
+{
+    input_close(opened);
+    free(opened);
+}
+
 bool rocpd_list(const char *path, struct process_key **keys, struct error *err)
 {
     struct input input;
@@ -159,9 +178,9 @@ static bool read_process(struct reader *reader, const struct stored_process *sto
 
 bool rocpd_read(const char *path, struct feed *feed, struct error *err)
 {
-    struct input input;
+    struct input input = feed->opened ? *(struct input *)feed->opened : (struct input){0};
     struct stat file;
-    bool ok = input_open(&input, path, err);
+    bool ok = feed->opened || input_open(&input, path, err);
     struct reader reader = {.feed = feed,
                             .trace = feed->trace,
                             .scanner = ok ? scanner_open(input.db, path) : NULL,
@@ -174,6 +193,7 @@ bool rocpd_read(const char *path, struct feed *feed, struct error *err)
     progress_advance(reader.unreported_bytes);
     member_cache_free(&reader.objects);
     scanner_close(reader.scanner);
-    input_close(&input);
+    if (!feed->opened)
+        input_close(&input);
     return ok;
 }

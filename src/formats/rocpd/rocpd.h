@@ -15,6 +15,8 @@ struct sink *rocpd_open_writer_at(const struct trace *trace, const char *path, s
 
 reader_list rocpd_list;
 reader_run rocpd_read;
+reader_open_ahead rocpd_open_ahead;
+reader_close_ahead rocpd_close_ahead;
 reader_recognise rocpd_recognise;
 
 /* Copies every row of the databases, ids included, into a new file at `path`, with one input open at a time.
