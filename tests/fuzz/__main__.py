@@ -25,7 +25,7 @@ TARGETS = {
     "csv": Target("fuzz_traces", seeds.csv, 12 << 10, ["formats/csv/*.c", *IMPORTER]),
     "json": Target("fuzz_traces", seeds.rocprof_json, 32 << 10, ["formats/json/read*.c", *IMPORTER]),
     "kineto": Target("fuzz_traces", seeds.kineto_json, 8 << 10, ["formats/kineto/*.c", *IMPORTER]),
-    "otf2": Target("fuzz_traces", seeds.otf2, 16 << 10, ["formats/otf2/read*.c", "formats/otf2/catalogue.c"]),
+    "otf2": Target("fuzz_traces", seeds.otf2, 32 << 10, ["formats/otf2/read*.c", "formats/otf2/catalogue.c"]),
     "job-files": Target("fuzz_options", seeds.job_files, 2 << 10, ["cli/trace/*options*.c", "cli/input/package*.c"]),
     "options": Target("fuzz_options", seeds.options, 1 << 10, ["cli/*/*options*.c", "cli/options/*.c"]),
 }
@@ -54,7 +54,7 @@ def processor_seconds(pid):
 def fuzz(target, folder, programs, seconds):
     """libFuzzer's own limit is on the wall clock, which a busy machine would cheat."""
     options = [f"-max_len={target.longest}", f"-dict={folder}/dictionary", f"-artifact_prefix={folder}/", *LIMITS]
-    options += ["-close_fd_mask=3", "-reload=0", "-print_funcs=0", "-print_final_stats=1"]
+    options += ["-close_fd_mask=3", "-reload=0", "-entropic_scale_per_exec_time=1", "-print_funcs=0", "-print_final_stats=1"]
     command = [programs / target.program, *options, folder / "corpus", folder / "seeds"]
     spent = 0.0
     with open(folder / "log", "w") as file:

@@ -5,6 +5,7 @@
 #include "base/source.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,22 +48,24 @@ static void enter_working_folder(void)
     draws_all = getenv("WEFT_FUZZ_ALL");
 }
 
+/* libotf2 leaves a file open when it cannot make sense of it. */
+static void close_abandoned_files(void)
+{
+    enum { MOST_AT_ONCE = 32 };
+    struct stat file;
+    for (int fd = STDERR_FILENO + 1; fd < MOST_AT_ONCE; fd++)
+        if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && !file.st_nlink && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+}
+
 static const char *find_mark(const char *from, const char *end)
 {
     const char *mark = from < end ? memmem(from, (size_t)(end - from), PART_MARK, strlen(PART_MARK)) : NULL;
     return mark ? mark : end;
 }
 
-struct part *harness_begin(const uint8_t *data, size_t size)
+struct part *harness_split(const uint8_t *data, size_t size)
 {
-    if (!working_folder)
-        enter_working_folder();
-    path_remove(INPUT_FOLDER);
-    path_remove(OUTPUT_FOLDER);
-    mkdir(INPUT_FOLDER, 0700);
-    input_hash = XXH3_64bits(data, size);
-    percent_drawn = 0;
-
     struct part *parts = NULL;
     const char *end = (const char *)data + size;
     for (const char *at = find_mark((const char *)data, end); at < end && arrlenu(parts) < MOST_PARTS;) {
@@ -77,6 +80,21 @@ struct part *harness_begin(const uint8_t *data, size_t size)
             arrput(parts, part);
     }
     return parts;
+}
+
+struct part *harness_begin(const uint8_t *data, size_t size)
+{
+    if (!working_folder)
+        enter_working_folder();
+    path_remove(INPUT_FOLDER);
+    path_remove(OUTPUT_FOLDER);
+    if (strstr(last_error.text, ".otf2"))
+        close_abandoned_files();
+    last_error.text[0] = '\0';
+    mkdir(INPUT_FOLDER, 0700);
+    input_hash = XXH3_64bits(data, size);
+    percent_drawn = 0;
+    return harness_split(data, size);
 }
 
 void harness_write(const char *folder, const char *name, struct text_span content)

@@ -21,7 +21,10 @@ struct part {
     struct text_span content;
 };
 
-/* Begins an input: empties the working folder, and returns the bundle's parts as an array to arrfree(). */
+/* The bundle's parts, as an array to arrfree(). */
+struct part *harness_split(const uint8_t *data, size_t size);
+
+/* Begins an input: empties the working folder, and splits the bundle. */
 struct part *harness_begin(const uint8_t *data, size_t size);
 
 void harness_write(const char *folder, const char *name, struct text_span content);
