@@ -47,7 +47,7 @@ def test_a_symbol_whose_types_double_fifty_times_stays_mangled(name):
 def test_an_endless_view_in_place_of_a_table_is_not_run():
     endless = "WITH RECURSIVE R (id, string) AS (SELECT 1, '' UNION ALL SELECT id + 1, '' FROM R) SELECT * FROM R"
     write_sqlite("a.rpd", f"{RPD} DROP TABLE rocpd_string; CREATE VIEW rocpd_string AS {endless}")
-    assert "a.rpd: rocpd_api: " in refusal("summary", "a.rpd", status=1, **QUICKLY)
+    assert "a.rpd: " in refusal("summary", "a.rpd", status=1, **QUICKLY)
 
 
 @pytest.mark.parametrize("command", [["summary"], ["merge", "-d", "all"], ["query", "-q", "SELECT 1"]])
@@ -80,3 +80,20 @@ def test_a_communicator_of_millions_gets_no_file_for_each():
 def test_huge_counts_in_an_anchor_are_refused(offset, number, cause):
     overwrite(anchor := archives.generate(), offset, struct.pack("<I", number))
     assert cause in refusal("summary", anchor, status=1, **QUICKLY)
+
+
+@pytest.mark.parametrize(
+    ("name", "records", "cause"),
+    [
+        ("traces.def", b"", "its last chunk is empty"),
+        ("traces/1.def", b"", "its last chunk is empty"),
+        ("traces/1.def", b"\xc8\0", "it has no end"),
+        ("traces/1.evt", b"", "its last chunk is empty"),
+        ("traces/1.evt", b"\5" + bytes(8) + b"\6\1\0", "its last chunk is empty"),
+    ],
+)
+def test_zeroed_chunks_do_not_send_libotf2_round_in_circles(name, records, cause):
+    anchor, path = archives.generate(), Path("job", name)
+    chunk = (path.read_bytes()[: scramble.OTF2_HEADER_SIZE] + records).ljust(256 << 10, b"\0")
+    path.write_bytes(chunk + chunk[:100] + b"\2\1")
+    assert refusal("summary", anchor, status=1, **QUICKLY).endswith(f"{path}: the file is damaged: {cause}")

@@ -87,7 +87,8 @@ static bool input_open(struct input *input, const char *path, struct string_pool
     otf2_capture_errors();
     char *definitions = xasprintf("%s.def", input->stem);
     uint64_t size = 0;
-    bool ok = intact_check_anchor(path, err) && open_handle(input, err) && intact_check_file(definitions, &size, err) &&
+    bool ok = intact_check_anchor(path, err) && open_handle(input, err) &&
+              intact_check_file(input->handle, definitions, &size, err) &&
               (load_catalogue(input, strings, size, err) || error_wrap(err, "%s", definitions));
     free(definitions);
 
@@ -119,9 +120,10 @@ static bool check_location(const struct input *input, const struct listed_locati
                            struct error *err)
 {
     char *events = location_path(input, location, "evt"), *definitions = location_path(input, location, "def");
-    bool ok = !has_events(input, location) ||
-              (intact_check_file(events, &sizes->events, err) &&
-               (!input->has_local_definitions || intact_check_file(definitions, &sizes->definitions, err)));
+    bool ok =
+        !has_events(input, location) ||
+        (intact_check_file(input->handle, events, &sizes->events, err) &&
+         (!input->has_local_definitions || intact_check_file(input->handle, definitions, &sizes->definitions, err)));
     free(events);
     free(definitions);
     return ok;
