@@ -54,7 +54,13 @@ def processor_seconds(pid):
 def fuzz(target, folder, programs, seconds):
     """libFuzzer's own limit is on the wall clock, which a busy machine would cheat."""
     options = [f"-max_len={target.longest}", f"-dict={folder}/dictionary", f"-artifact_prefix={folder}/", *LIMITS]
-    options += ["-close_fd_mask=3", "-reload=0", "-entropic_scale_per_exec_time=1", "-print_funcs=0", "-print_final_stats=1"]
+    options += [
+        "-close_fd_mask=3",
+        "-reload=0",
+        "-entropic_scale_per_exec_time=1",
+        "-print_funcs=0",
+        "-print_final_stats=1",
+    ]
     command = [programs / target.program, *options, folder / "corpus", folder / "seeds"]
     spent = 0.0
     with open(folder / "log", "w") as file:

@@ -78,7 +78,8 @@ static size_t edit(struct long_record *record, size_t size, const struct long_re
         old.ticks = below(2, seed) ? 0 : SPOOL_LONG_TICKS - 1;
     else
         *word = pick_word(*word, other, seed);
-    uint32_t flags = (record->units[0] & 3) == SPOOL_FORM_LONG ? record->units[0] & (SPOOL_PATTERN | SPOOL_ORIGINAL) : 0;
+    uint32_t flags =
+        (record->units[0] & 3) == SPOOL_FORM_LONG ? record->units[0] & (SPOOL_PATTERN | SPOOL_ORIGINAL) : 0;
     record->units[0] = spool_long_unit(old.type, old.domain, old.named, old.operation) | flags;
     record->units[1] = spool_ticks_unit(old.ticks, (unsigned)words);
     return HEADER_SIZE + words * 8;

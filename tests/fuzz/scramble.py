@@ -64,6 +64,9 @@ def cut_or_scramble(chance, path):
     if chance.random() < 0.2:
         del content[chance.choice(used) :]
         content += chance.choice([b"", b"\2\1"])  # how OTF2's files end
+    elif chance.random() < 0.1:  # blocks that never reached the disk
+        start, size = chance.choice(used), chance.choice([512, 4096, len(content)])
+        content[start:-2] = (bytes(size) + content[start + size :])[: len(content[start:-2])]
     else:
         for near in chance.choices(used, k=chance.choice([1, 1, 3, 20])):
             offset = max(near + chance.randrange(-2, 3), 0)
