@@ -10,7 +10,7 @@ WEFT_SETUP ?= scripts/setup
 
 export WEFT_BUILD := $(abspath $(BUILD))
 
-.PHONY: all demo demo-opencl test test-amd test-gpu install package wheel aarch64 test-aarch64 bench fuzz lint format clean
+.PHONY: all demo demo-opencl test test-threads test-faults test-amd test-gpu install package wheel aarch64 test-aarch64 bench fuzz lint format clean
 
 # A new build folder leaves the tests out, and so needs none of their packages, until a target asks for them.
 configure = cmake -S . -B "$(BUILD)" -G Ninja $(if $(wildcard $(BUILD)/CMakeCache.txt),,-DWEFT_TESTS=OFF) $(CMAKE_FLAGS)
@@ -41,6 +41,17 @@ demo-opencl:
 test:
 	$(call prepare,test,-DWEFT_TESTS=ON)
 	@scripts/test
+
+test-threads:
+	@$(WEFT_SETUP) build test
+	@cmake -S . -B "$(BUILD)/threads" -G Ninja $(CMAKE_FLAGS) -DWEFT_TESTS=OFF -DWEFT_SANITIZE_THREADS=ON \
+		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG='-O1 -g1'
+	@cmake --build "$(BUILD)/threads" --target weft weft-probes weft-roctx
+	@WEFT_BUILD="$(WEFT_BUILD)/threads" scripts/test-threads
+
+test-faults:
+	$(call prepare,test,-DWEFT_TESTS=ON)
+	WEFT_FAULTS=all /usr/bin/python3 -B -m pytest -q -n auto tests/test_faults.py -k '$(ONLY)'
 
 # On a machine with an AMD GPU and ROCm. Installs nothing.
 test-amd: export PATH := $(PATH):$(or $(ROCM_PATH),/opt/rocm)/bin

@@ -9,9 +9,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -113,12 +116,22 @@ static bool create_lock(struct store *store, struct error *err)
     return ok;
 }
 
+/* It is named in the kept folder before it is made, so that no kill leaves it unknown. */
 static bool create_live_folder(struct store *store, const char *parent, struct error *err)
 {
-    store->live = parent ? make_private_folder(parent, LIVE_PREFIX "XXXXXX", err) : store->kept;
-    if (!store_is_apart(store))
-        return store->live;
-    return store_write_file(store->kept, ORIGIN_FILE, store->live, strlen(store->live), err);
+    if (!parent)
+        return (store->live = store->kept);
+    if (!folder_create(parent, err))
+        return false;
+    uint64_t number = spool_clock_ns(CLOCK_REALTIME);
+    (void)!getrandom(&number, sizeof number, GRND_NONBLOCK);
+    char *real = realpath(parent, NULL), *live = xasprintf("%s/" LIVE_PREFIX "%" PRIx64, real ? real : parent, number);
+    bool ok = store_write_file(store->kept, ORIGIN_FILE, live, strlen(live), err) &&
+              (mkdir(live, 0700) == 0 || error_from_errno(err, "cannot write in %s", parent));
+    store->live = ok ? xstrdup(live) : NULL;
+    free(live);
+    free(real);
+    return ok;
 }
 
 static enum spool_clock choose_clock(void)
