@@ -1,17 +1,20 @@
 """what tracing CUDA costs the launching thread, beside a CUPTI client that discards its records"""
 
+import importlib.util
 import shutil
+import sys
 from collections.abc import Iterator
 from functools import partial
 
 from bench import yardsticks
 from bench.arrivals import count_rows, expect
 from bench.harness import ROOT, WEFT, Bench, Row
-from tests.support import nvidia
+from tests.support import nvidia, scalar
 
 KERNELS_PER_ROUND = 500
 ROUNDS_OF_LAUNCHES = 100
 HARDWARE_ROUNDS = 11
+TORCH_STEPS = 200
 MODES = {"plain": "kernel launch", "graph": "graph replay, per kernel"}
 
 
@@ -58,6 +61,30 @@ def hardware_rows(bench: Bench) -> Iterator[Row]:
         yield Row(f"{work}, on hardware", ns["weft"] / ns["bare"], 1.05, "bare clients", f"{ns['weft']:.0f} ns")
 
 
+def torch_rows(bench: Bench) -> Iterator[Row]:
+    command, steps = (sys.executable, ROOT / "bench/programs/torch_steps.py"), bench.size(TORCH_STEPS)
+    kernels = {}
+
+    def profiled_ms() -> float:
+        run = bench.run(*command, "profiler", steps)
+        kernels["profiler"] = int(run.figure("kernels"))
+        return run.figure("ms")
+
+    def traced_ms() -> float:
+        out = bench.fresh_folder()
+        ms = bench.run(WEFT, "-d", out, "-o", "out", "--", *command, "plain", steps).figure("ms")
+        timed = "SELECT count(*) FROM kernels WHERE start > (SELECT start FROM regions WHERE name = 'timed')"
+        expect("PyTorch's kernels", scalar(timed, database=out / "out_results.db"), kernels["profiler"])
+        return ms
+
+    ways = {"untraced": lambda: bench.run(*command, "plain", steps).figure("ms")}
+    ms = bench.medians(ways | {"torch.profiler": profiled_ms, "weft": traced_ms})
+    print("  a PyTorch step: " + ", ".join(f"{way} {value:.2f} ms" for way, value in ms.items()), flush=True)
+    added = ms["weft"] - ms["untraced"]
+    ratio = added / (ms["torch.profiler"] - ms["untraced"])
+    yield Row("time added to a PyTorch step", ratio, 0.5, "torch.profilers", f"{added:.2f} ms")
+
+
 def stand_in_rows(bench: Bench) -> Iterator[Row]:
     """The stand-in makes no records of calls, so all that weft does for one counts against it."""
     ways = {"bare": bare_ns, "weft": traced_ns}
@@ -70,4 +97,6 @@ def stand_in_rows(bench: Bench) -> Iterator[Row]:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    return hardware_rows(bench) if nvidia.has_gpu() else stand_in_rows(bench)
+    yield from hardware_rows(bench) if nvidia.has_gpu() else stand_in_rows(bench)
+    if nvidia.has_gpu() and importlib.util.find_spec("torch"):
+        yield from torch_rows(bench)

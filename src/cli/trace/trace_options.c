@@ -61,7 +61,7 @@ static const struct command_option recording[] = {
      .help = "calls of the image extension"},
     {"hsa-finalizer-trace", 0, SWITCH(domains[SPOOL_HSA_FINALIZER]), .variable = "ROCPROF_HSA_FINALIZER_EXT_API_TRACE",
      .help = "calls of the finalizer extension"},
-    {"cuda-trace", 0, SWITCH(domains[SPOOL_CUDA]), .help = "CUDA runtime and driver calls, and graph launches"},
+    {"cuda-trace", 0, SWITCH(domains[SPOOL_CUDA]), .help = "CUDA runtime and driver calls, even mere queries, and graph launches"},
     {"mpi-trace", 0, SWITCH(domains[SPOOL_MPI]), .help = "MPI calls, with their messages and collectives"},
     {"rccl-trace", 0, SWITCH(domains[SPOOL_RCCL]), .alias = "nccl-trace", .variable = "ROCPROF_RCCL_API_TRACE",
      .help = "RCCL and NCCL calls"},
