@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,17 @@ def test_json_whose_arrays_are_all_too_large_for_memory_holds_every_record():
         (names[record["dispatch_info"]["kernel_id"]], record["start_timestamp"])
         for record in records["kernel_dispatch"]
     ]
+
+
+def test_messages_find_their_ranges_however_far_apart_their_ids_are():
+    weft("convert", "-f", "json", "-d", ".", make_database("in.db", ranges=[(f"r{i}", i, 900) for i in range(300)]))
+    scattered = re.sub(
+        r'("internal"|"key"):(\d+)',
+        lambda match: f"{match[1]}:{int(match[2]) * 7919 % 307 * 9000 + 1}",
+        Path("out_results.json").read_text(),
+    )
+    Path("out_results.json").write_text(scattered)
+    assert ask("SELECT count(*) FROM regions WHERE name = 'r' || start", "out_results.json") == [(300,)]
 
 
 def test_json_reads_the_same_with_its_keys_in_another_order():

@@ -238,7 +238,7 @@ static struct pair read_pair(struct json_reading *reading)
 static void read_message(struct json_reading *reading)
 {
     struct pair pair = read_pair(reading);
-    *(string_id *)paged_table_at(&reading->messages, pair.number) = pair.text;
+    json_messages_add(&reading->messages, pair.number, pair.text);
 }
 
 static void read_rename(struct json_reading *reading)

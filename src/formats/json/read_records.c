@@ -323,10 +323,10 @@ static void complete_host_record(struct json_reading *reading, struct record *re
 {
     struct importer *importer = &reading->importer;
     enum domain domain = trace_domain(importer->trace, record);
-    const string_id *message = domain == DOMAIN_MARKER ? paged_table_find(&reading->messages, record->id) : NULL;
+    string_id message = domain == DOMAIN_MARKER ? json_messages_find(&reading->messages, record->id) : 0;
     bool bears_message = domain == DOMAIN_MARKER && !record->id && record->name != record->operation;
-    if (bears_message || (message && *message)) {
-        record->name = bears_message ? record->name : *message;
+    if (bears_message || message) {
+        record->name = bears_message ? record->name : message;
         record->flags |= RECORD_HAS_MESSAGE;
     }
     if (record->start_ns == record->end_ns && !(record->flags & KIND_IS_STATED) &&

@@ -194,12 +194,13 @@ static void reading_free(struct json_reading *reading)
 static bool read_process(struct json *json, struct text_span *key, const char *path, const char *guid,
                          struct feed *feed, struct error *err)
 {
-    struct json_reading reading = {.json = json, .messages.item_size = sizeof(string_id)};
+    struct json_reading reading = {.json = json};
     struct importer *importer = &reading.importer;
     importer_begin(importer, feed, path, guid);
     importer->keeps_ids = true;
     importer->complete = json_complete_record;
     importer->context = &reading;
+    json_messages_init(&reading.messages, feed->trace, importer->process);
 
     bool has_records = false;
     if (key)
@@ -210,9 +211,9 @@ static bool read_process(struct json *json, struct text_span *key, const char *p
         json_fail(json, "a process has no buffer_records");
     if (json->failed)
         *err = json->failure;
-    bool ok = importer_finish(importer, !json->failed, err);
+    bool ok = importer_finish(importer, !json->failed && json_messages_settle(&reading.messages, err), err);
     reading_free(&reading);
-    return paged_table_close(&reading.messages, err) && ok;
+    return json_messages_close(&reading.messages, err) && ok;
 }
 
 static bool read_processes(struct json *json, const char *path, const struct process_key *whole, struct feed *feed,

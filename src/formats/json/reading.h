@@ -2,6 +2,7 @@
  * and completed at the end. */
 #pragma once
 
+#include "formats/json/messages.h"
 #include "importer/importer.h"
 
 struct json_kind {
@@ -13,9 +14,9 @@ struct json_kind {
 struct json_reading {
     struct importer importer;
     struct json *json;
-    struct json_kind *kinds;     /* array, by number */
-    uint32_t *sites;             /* array, by number */
-    struct paged_table messages; /* by correlation id */
+    struct json_kind *kinds; /* array, by number */
+    uint32_t *sites;         /* array, by number */
+    struct json_messages messages;
     struct map renames, code_objects, counters;
     struct json_counter_value *values; /* array: those of the current dispatch */
 };
