@@ -26,7 +26,7 @@ WORDS = os.environ.get("SWEEP", "").split()
 @dataclass(frozen=True)
 class Work:
     source: str  # one of FORMATS, "launch" or "spool"
-    result: str  # one of OUTPUTS, "merge" or "package"
+    result: str  # one of OUTPUTS, "merge" or "package"; or an analysis
 
     def __str__(self) -> str:
         return f"{self.source} > {self.result}"
@@ -47,6 +47,7 @@ class Cell:
     bytes: int  # of input and output
     peak_mb: float
     names_mb: float
+    rows_mb: float = 0  # allowed for the row that an analysis has for each name
 
 
 def timed(bench: Bench, *arguments: object) -> Run:
@@ -120,10 +121,10 @@ Matrix = dict[Place, float]
 
 def print_matrix(title: str, matrix: Matrix, form: str) -> None:
     shapes = list(dict.fromkeys(shape for _, shape in matrix))
-    print(f"\n  {title}\n  {'':<17}" + "".join(f"{shape:>10}" for shape in shapes))
-    for work in (work for work in WORKS if any((work, shape) in matrix for shape in shapes)):
+    print(f"\n  {title}\n  {'':<24}" + "".join(f"{shape:>10}" for shape in shapes))
+    for work in dict.fromkeys(work for work, _ in matrix):
         cells = (format(matrix[work, shape], form) if (work, shape) in matrix else "" for shape in shapes)
-        print(f"  {work!s:<17}" + "".join(f"{cell:>10}" for cell in cells), flush=True)
+        print(f"  {work!s:<24}" + "".join(f"{cell:>10}" for cell in cells), flush=True)
 
 
 def worst(what: str, matrix: Matrix, target: float, unit: str) -> Iterator[Row]:
@@ -156,14 +157,25 @@ def size_rows(size: str, cells: dict[Place, Cell], smaller: dict[Place, Cell]) -
     print()
     yield from worst(f"{size}, per byte", costs, PER_BYTE_TARGET, "times")
     yield from worst(f"{size}, growth", growth, TENFOLD_TARGET, "times")
-    beyond = {place: peak - NAME_BYTES_TARGET * cells[place].names_mb for place, peak in peaks.items()}
-    yield from worst(f"{size}, less twice the names", beyond, MEMORY_TARGET_MB, "MB")
+    allowed = {place: NAME_BYTES_TARGET * cell.names_mb + cell.rows_mb for place, cell in cells.items()}
+    beyond = {place: peak - allowed[place] for place, peak in peaks.items()}
+    yield from worst(f"{size}, beyond the names", beyond, MEMORY_TARGET_MB, "MB")
 
 
-def sweep(bench: Bench, shapes: Sequence[str], sizes: Sequence[str], keeps: Callable[..., bool]) -> Iterator[Row]:
+def sweep(
+    bench: Bench,
+    shapes: Sequence[str],
+    sizes: Sequence[str],
+    keeps: Callable[..., bool],
+    *,
+    offered: Sequence[Work] = WORKS,
+    measure: Callable[[Shape, Sequence[Work]], Iterator[tuple[Work, Cell]]] = measure_shape,
+    more_rows: Callable[[str, dict[Place, Cell]], Iterable[Row]] = lambda _size, _cells: (),
+) -> Iterator[Row]:
     """Measures the cells for which keeps(size, shape, work) holds, and beside them those of the usual shape."""
-    sources, results = chosen((work.source for work in WORKS), "from-"), chosen((work.result for work in WORKS), "to-")
-    works = [work for work in WORKS if work.source in sources and work.result in results]
+    sources = chosen((work.source for work in offered), "from-")
+    results = chosen((work.result for work in offered), "to-")
+    works = [work for work in offered if work.source in sources and work.result in results]
     shapes = [shape for shape in chosen(shapes) if shape != "usual" or "usual" in WORDS]
     measured: dict[int, dict[Place, Cell]] = {}
     for size in [size for size in SIZES if size in WORDS] or sizes:
@@ -172,6 +184,7 @@ def sweep(bench: Bench, shapes: Sequence[str], sizes: Sequence[str], keeps: Call
         measured[SIZES[size]] = cells = {
             (work, name): cell
             for name, planned in ({"usual": usual} | plan | {"usual": usual}).items()
-            for work, cell in measure_shape(Shape(bench, name, max(bench.size(SIZES[size]), 100)), planned)
+            for work, cell in measure(Shape(bench, name, max(bench.size(SIZES[size]), 100)), planned)
         }
         yield from size_rows(size, cells, measured.get(SIZES[size] // 10, {}))
+        yield from more_rows(size, cells)

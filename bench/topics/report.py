@@ -13,12 +13,16 @@ from bench.topics import analyze
 SIZE_TARGET_MB = 20
 
 
-def report(bench: Bench, trace: Path, events: int) -> Run:
-    run = bench.run(WEFT, "report", "-d", bench.fresh_folder("page"), trace)
-    (data,) = re.findall(r'id="timeline-data">(.*?)</script>', page_of(bench).read_text())
+def count_timeline(page: Path) -> int:
+    (data,) = re.findall(r'id="timeline-data">(.*?)</script>', page.read_text())
     timeline = json.loads(data)
     single = sum(len(row) // 3 for track in timeline["tracks"] for row in track["rows"])
-    expect("the timeline", single + sum(sum(numbers[3::6]) for numbers in timeline["aggregates"]), events)
+    return int(single + sum(sum(numbers[3::6]) for numbers in timeline["aggregates"]))
+
+
+def report(bench: Bench, trace: Path, events: int) -> Run:
+    run = bench.run(WEFT, "report", "-d", bench.fresh_folder("page"), trace)
+    expect("the timeline", count_timeline(page_of(bench)), events)
     return run
 
 

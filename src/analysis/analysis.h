@@ -71,7 +71,7 @@ struct rank_usage {
 
 /* A cell of the message matrix. */
 struct message_total {
-    int64_t sender, receiver; /* ranks */
+    int32_t sender, receiver; /* ranks */
     uint64_t count, bytes;
 };
 

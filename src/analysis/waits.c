@@ -45,7 +45,8 @@ static void count_message(struct waits *waits, const struct process *process, co
         return;
     uint64_t key = (uint32_t)message->world_peer, number = map_get(&waits->message_cells, key);
     if (!number) {
-        arrput(waits->messages, ((struct message_total){.sender = process->rank, .receiver = message->world_peer}));
+        arrput(waits->messages,
+               ((struct message_total){.sender = (int32_t)process->rank, .receiver = message->world_peer}));
         map_put(&waits->message_cells, key, number = arrlenu(waits->messages));
     }
     waits->messages[number - 1].count++;
@@ -267,6 +268,8 @@ bool waits_finish(struct waits *waits, struct analysis *analysis, struct error *
 {
     if (!sink_finish(waits->matcher, err))
         return false;
+    sink_close(waits->matcher); /* its memory serves what follows */
+    waits->matcher = NULL;
     flush_found(waits);
     if (waits->failed)
         *err = waits->failure;
