@@ -37,7 +37,7 @@ struct entry {
     int depth; /* -1 for a start/stop range */
 };
 
-static struct entry push(const char *name)
+static inline struct entry push(const char *name)
 {
     static uint64_t last_id;
     struct entry entry = {.thread = &this_thread, .id = ++last_id, .depth = roctxRangePushA(name)};
@@ -46,12 +46,9 @@ static struct entry push(const char *name)
     return entry;
 }
 
-/* Another thread's range cannot be popped, and stays unfinished. */
-static void pop(const struct entry *entry)
+static inline void pop_own(const struct entry *entry)
 {
-    struct thread *thread = &this_thread;
-    if (entry->thread != thread)
-        return;
+    struct thread *thread = entry->thread;
     if (entry->depth >= TRACKED_DEPTH) {
         roctxRangePop();
         return;
@@ -66,6 +63,13 @@ static void pop(const struct entry *entry)
     for (; depth < left && depth + 1 < TRACKED_DEPTH; depth++)
         thread->pushed[depth] = thread->pushed[depth + 1];
     thread->pushed[depth] = 0;
+}
+
+/* Another thread's range cannot be popped, and stays unfinished. */
+static void pop(const struct entry *entry)
+{
+    if (entry->thread == &this_thread)
+        pop_own(entry);
 }
 
 /* A new reference to the owner of `*text`. What a C string cannot hold is spelled as Python would. */
@@ -219,7 +223,7 @@ static PyObject *range_around(PyObject *self, PyObject *const *arguments, Py_ssi
         return PyObject_Call(arguments[0], arguments[1], arguments[2]);
     struct entry entry = push(((struct range *)self)->text);
     PyObject *result = PyObject_Call(arguments[0], arguments[1], arguments[2]);
-    pop(&entry);
+    pop_own(&entry);
     return result;
 }
 

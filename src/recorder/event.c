@@ -156,9 +156,9 @@ bool recorder_put(uint32_t first_unit, enum recorder_rule rule, const char *name
     return put_any(first_unit, rule, name, payload, words);
 }
 
-bool recorder_is_due(enum spool_domain domain)
+bool recorder_is_in_period(void)
 {
-    struct recorder_thread *thread = recorder_is_on(domain) ? thread_get() : NULL;
+    struct recorder_thread *thread = thread_get();
     if (!thread || !thread->control || !thread->control->period_count)
         return thread && thread->control;
     struct recorder_level *level = thread_free_level(thread);

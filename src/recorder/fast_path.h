@@ -60,6 +60,9 @@ enum recorder_hint {
 __attribute__((visibility("hidden"))) bool recorder_put(uint32_t first_unit, enum recorder_rule rule, const char *name,
                                                         const void *payload, size_t words);
 
+/* True too if the run has no collection periods. */
+__attribute__((visibility("hidden"))) bool recorder_is_in_period(void);
+
 /* The thread, if it is set up and not in the middle of another event. */
 ALWAYS_INLINE struct recorder_thread *recorder_idle_thread(void)
 {
@@ -164,6 +167,11 @@ ALWAYS_INLINE bool recorder_is_on(enum spool_domain domain)
     return thread ? !recorder_gate_is_closed(recorder_gate(thread, domain)) : recorder_traces(domain);
 }
 
+ALWAYS_INLINE bool recorder_is_due(enum spool_domain domain)
+{
+    return recorder_is_on(domain) && recorder_is_in_period();
+}
+
 ALWAYS_INLINE bool recorder_skip_begin(enum spool_domain domain)
 {
     struct recorder_thread *thread = recorder_idle_thread();
@@ -256,7 +264,7 @@ ALWAYS_INLINE bool recorder_instant(enum spool_domain domain, unsigned operation
 
 ALWAYS_INLINE bool recorder_note(enum spool_domain domain, unsigned operation, const void *payload, size_t words)
 {
-    return recorder_event(SPOOL_NOTE, domain, operation, NULL, payload, words, 0);
+    return recorder_event(SPOOL_NOTE, domain, operation, NULL, payload, words, RECORD_SIMILAR);
 }
 
 ALWAYS_INLINE bool recorder_named(enum spool_type type, enum spool_domain domain, const char *name, const void *payload,

@@ -23,8 +23,9 @@ static struct spool_lasting *take_slot(uint64_t key, uint64_t expected)
 {
     size_t count;
     struct spool_lasting *slots = process_lasting_slots(!expected, &count);
-    for (size_t i = 0; slots && i < LONGEST_SEARCH; i++) {
-        struct spool_lasting *slot = &slots[(key + i) % count];
+    size_t place = slots ? (uint32_t)key % (uint32_t)count : 0;
+    for (size_t i = 0; slots && i < LONGEST_SEARCH; i++, place = place + 1 < count ? place + 1 : 0) {
+        struct spool_lasting *slot = &slots[place];
         uint64_t found = __atomic_load_n(&slot->key, __ATOMIC_RELAXED);
         if (found == expected && (expected || __atomic_compare_exchange_n(&slot->key, &found, SPOOL_LASTING_BUSY, false,
                                                                           __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
@@ -75,19 +76,31 @@ uint64_t recorder_start(const char *name)
     return id;
 }
 
+/* A ring keeps a chunk or loses it whole. */
+static bool shares_chunk_with_start(const struct spool_lasting *slot)
+{
+    const struct recorder_thread *thread = recorder_idle_thread();
+    const struct stream *stream = thread ? &thread->levels[0].stream : NULL;
+    return thread && slot->tid == thread->tid && stream_has_room(stream, STREAM_APPEND_OVERHEAD + sizeof slot->key) &&
+           slot->ticks > ((const struct spool_chunk *)stream->chunk)->first_ticks;
+}
+
 void recorder_stop(uint64_t id)
 {
     /* The reader ignores a stop without a start; this only keeps a long pause from filling the spool with them. */
-    if (!id || id > __atomic_load_n(&last_recorded_id, __ATOMIC_RELAXED) || !recorder_traces(SPOOL_MARKER))
+    const struct recorder_thread *thread = id - 1 < __atomic_load_n(&last_recorded_id, __ATOMIC_RELAXED) ? thread_get() : NULL;
+    const struct spool_control *control = thread ? thread->control : NULL;
+    if (!control)
         return;
-    const struct spool_control *control = recorder_control();
     struct spool_lasting *slot = control->keep_bytes ? take_slot(id, id) : NULL;
-    if (!slot) {
+    if (!slot || shares_chunk_with_start(slot)) {
         recorder_event(SPOOL_FOLLOW_UP, SPOOL_MARKER, 0, NULL, &id, 1, RECORD_SIMILAR);
-        return;
+    } else {
+        struct spool_marker_stop stop = {id, slot->ticks, slot->tid};
+        recorder_event(SPOOL_FOLLOW_UP, SPOOL_MARKER, 0, slot->name, &stop, sizeof stop / sizeof(uint64_t), RECORD_SIMILAR);
     }
-    struct spool_marker_stop stop = {id, slot->ticks, slot->tid};
-    recorder_event(SPOOL_FOLLOW_UP, SPOOL_MARKER, 0, slot->name, &stop, sizeof stop / sizeof(uint64_t), RECORD_SIMILAR);
+    if (!slot)
+        return;
     if (control->trigger_count)
         trigger_consider(slot->name, slot->ticks, spool_ticks(control->clock));
     free_slot(slot);

@@ -168,7 +168,11 @@ ALWAYS_INLINE uint32_t stream_try_name(struct stream *stream, const char *name)
     if (LIKELY(*hint && strcmp(stream_name_text(stream, *hint), name) == 0))
         return *hint;
     uint32_t *successor = stream_successor_hint(stream, *hint);
-    if (!*successor || strcmp(stream_name_text(stream, *successor), name) != 0)
-        *successor = stream_find_name(stream, name, strlen(name));
-    return *hint = *successor;
+    if (*successor && strcmp(stream_name_text(stream, *successor), name) == 0)
+        return *hint = *successor;
+
+    /* A name becomes a hint when it comes again, so that names which never do are not compared in vain. */
+    uint32_t used = stream->used, found = stream_find_name(stream, name, strlen(name));
+    *hint = *successor = found < used ? found : 0;
+    return found;
 }

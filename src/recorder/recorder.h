@@ -37,7 +37,7 @@ static inline bool recorder_is_on(enum spool_domain domain);
 
 /* As recorder_is_on(), and false outside the collection periods too, for which it reads the clock. For work that
  * costs far more than an event, or that leaves follow-ups. */
-bool recorder_is_due(enum spool_domain domain);
+static inline bool recorder_is_due(enum spool_domain domain);
 
 /* Opens a range on the domain's stack; true if it is recorded. Recorded or not, each needs its recorder_end(). */
 static inline bool recorder_begin(enum spool_domain domain, unsigned operation, const void *payload, size_t words);

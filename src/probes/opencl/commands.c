@@ -16,6 +16,10 @@ struct pending {
 /* Newest first. */
 static struct pending *_Atomic submitted;
 
+/* Each command keeps the driver's event alive, so a thread that gets this far ahead of the poller collects for itself. */
+enum { LONGEST_BACKLOG = 4096 };
+static atomic_uint backlog; /* roughly: threads may miss one another's additions */
+
 static atomic_bool is_exiting;
 static atomic_flag is_collecting = ATOMIC_FLAG_INIT;
 
@@ -145,6 +149,7 @@ static bool collect(bool is_thorough)
 {
     if (atomic_flag_test_and_set(&is_collecting))
         return true;
+    backlog = 0;
     sort_into_queues(atomic_exchange(&submitted, NULL));
     bool has_work = busy_queues;
     sample_lead();
@@ -237,6 +242,10 @@ cl_int command_end(struct command command, cl_int status)
     pending->next = submitted;
     while (!atomic_compare_exchange_weak(&submitted, &pending->next, pending))
         continue;
+    unsigned ahead = atomic_load_explicit(&backlog, memory_order_relaxed) + 1;
+    atomic_store_explicit(&backlog, ahead, memory_order_relaxed);
+    if (ahead > LONGEST_BACKLOG)
+        collect(false);
     return after_waiting(status);
 }
 
