@@ -57,7 +57,8 @@ def test_a_range_left_open_ends_with_its_thread(program):
 def test_threads_that_come_and_go_keep_their_own_ranges_and_take_little_room(program):
     assert spool_bytes(program, "visitors", 2000) < 2000 * 400
     (database,) = Path().glob("*.db")
-    sql = """SELECT count(*), total(inner.name = inner.tid AND outer.tid = inner.tid AND outer.extdata LIKE '%unfinished%')
+    sql = """SELECT count(*), total(inner.name = inner.tid AND outer.tid = inner.tid
+                                    AND outer.extdata LIKE '%unfinished%')
              FROM regions AS inner JOIN regions AS outer ON outer.stack_id = inner.parent_stack_id"""
     assert query(sql, database=database) == [(2000, 2000)]
 
@@ -65,7 +66,7 @@ def test_threads_that_come_and_go_keep_their_own_ranges_and_take_little_room(pro
 def test_started_ranges_that_overlap_keep_their_own_ends(program):
     trace(program, "overlaps", 30_000)
     names, starts, ends = zip(*query("SELECT name, start, end FROM regions ORDER BY stack_id"))
-    assert names == tuple(str(i % 7) for i in range(30_000))
+    assert names == tuple(str(i % 5000) for i in range(30_000))
     assert all(starts[i + 999] <= ends[i] <= starts[i + 1000] for i in range(29_000))
 
 

@@ -1,7 +1,8 @@
 /*
  * Makes one call of the real HIP or HSA runtime over and over, with arguments for which it returns at once.
  *
- * usage: calls COUNT query|copy|launch|signal
+ * usage: calls COUNT query|copy|launch|signal [fresh]
+ * With "fresh", no two calls have the same arguments.
  */
 #include "clock.h"
 
@@ -13,6 +14,7 @@
 
 static hipStream_t stream;
 static hsa_signal_t signal;
+static uint32_t offset;
 
 static void query(void)
 {
@@ -22,31 +24,31 @@ static void query(void)
 
 static void copy(void)
 {
-    (void)hipMemcpyAsync(&signal, &stream, 0, hipMemcpyHostToHost, stream);
+    (void)hipMemcpyAsync((char *)&signal + offset, (char *)&stream + offset, 0, hipMemcpyHostToHost, stream);
 }
 
 static void launch(void)
 {
-    (void)hipLaunchKernel(NULL, (dim3){8, 1, 1}, (dim3){64, 1, 1}, NULL, 0, stream);
+    (void)hipLaunchKernel(NULL, (dim3){8 + offset, 1, 1}, (dim3){64, 1, 1}, (void **)&stream + offset, offset, stream);
 }
 
-static void read_signal(void)
+static void set_signal(void)
 {
-    hsa_signal_load_relaxed(signal);
+    hsa_signal_store_relaxed(signal, offset);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 3 || hipInit(0) != hipSuccess || hsa_signal_create(0, 0, NULL, &signal) != HSA_STATUS_SUCCESS)
+    if (argc < 3 || hipInit(0) != hipSuccess || hsa_signal_create(0, 0, NULL, &signal) != HSA_STATUS_SUCCESS)
         return 2;
     void (*call)(void) = strcmp(argv[2], "query") == 0    ? query
                          : strcmp(argv[2], "copy") == 0   ? copy
                          : strcmp(argv[2], "launch") == 0 ? launch
-                                                          : read_signal;
+                                                          : set_signal;
     uint64_t count = strtoull(argv[1], NULL, 10);
     call();
     uint64_t start_ns = now_ns();
-    for (uint64_t i = 0; i < count; i++)
+    for (uint64_t i = 0; i<count; i++, offset += argc> 3)
         call();
     printf("ns=%f\n", (double)(now_ns() - start_ns) / (double)count);
     return 0;

@@ -7,6 +7,7 @@
 #include <string.h>
 
 static double in, out;
+static int tag;
 
 static void ask(void)
 {
@@ -17,9 +18,15 @@ static void ask(void)
 static void exchange(void)
 {
     MPI_Request request;
-    MPI_Irecv(&in, 1, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD, &request);
-    MPI_Send(&out, 1, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD);
+    MPI_Irecv(&in, 1, MPI_DOUBLE, 0, tag, MPI_COMM_WORLD, &request);
+    MPI_Send(&out, 1, MPI_DOUBLE, 0, tag, MPI_COMM_WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void fresh_exchange(void)
+{
+    tag++;
+    exchange();
 }
 
 static void reduce(void)
@@ -36,10 +43,11 @@ static void poll(void)
 int main(int count, char **arguments)
 {
     MPI_Init(&count, &arguments);
-    void (*repeat)(void) = strcmp(arguments[1], "ask") == 0        ? ask
-                           : strcmp(arguments[1], "exchange") == 0 ? exchange
-                           : strcmp(arguments[1], "reduce") == 0   ? reduce
-                                                                   : poll;
+    void (*repeat)(void) = strcmp(arguments[1], "ask") == 0              ? ask
+                           : strcmp(arguments[1], "exchange") == 0       ? exchange
+                           : strcmp(arguments[1], "fresh-exchange") == 0 ? fresh_exchange
+                           : strcmp(arguments[1], "reduce") == 0         ? reduce
+                                                                         : poll;
     long repetitions = strtol(arguments[2], NULL, 10);
     repeat();
     uint64_t start_ns = now_ns();

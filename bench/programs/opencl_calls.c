@@ -1,6 +1,11 @@
-/* opencl_calls calls|launches|timed-launches ROUNDS: the thread's CPU time for one, in the median round. */
+/*
+ * usage: opencl_calls calls|fresh-calls|launches|timed-launches|instant-launches ROUNDS
+ * Prints the thread's CPU time for one, in the median round, and the peak of its memory. No two fresh calls are alike.
+ */
 #include "../../tests/programs/opencl_scene.h"
+#include "footprint.h"
 
+#include <stdbool.h>
 #include <string.h>
 #include <time.h>
 
@@ -21,19 +26,44 @@ static double time_calls(cl_kernel kernel)
     return (thread_ns() - start) / (20 * PER_ROUND);
 }
 
+/* Asks for nothing to be filled in, so the size of the room for it may be anything. */
+static double time_fresh_calls(cl_kernel kernel)
+{
+    static size_t room;
+    size_t needed[PER_ROUND];
+    double start = thread_ns();
+    for (int i = 0; i < 20 * PER_ROUND; i++)
+        clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, room++, NULL, &needed[i % PER_ROUND]);
+    return (thread_ns() - start) / (20 * PER_ROUND);
+}
+
+static void launch_all(cl_command_queue queue, cl_kernel kernel)
+{
+    for (int i = 0; i < PER_ROUND; i++)
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, &(size_t){1}, 0, NULL, NULL));
+}
+
 /* The kernels are held back meanwhile: the driver's threads would cost this one far more than any tracer. */
 static double time_launches(cl_command_queue queue, cl_kernel kernel)
 {
     cl_event gate = clCreateUserEvent(context, NULL);
     CHECK(clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL));
     double start = thread_ns();
-    for (int i = 0; i < PER_ROUND; i++)
-        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, &(size_t){1}, 0, NULL, NULL));
+    launch_all(queue, kernel);
     double spent = thread_ns() - start;
     CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
     CHECK(clFinish(queue));
     CHECK(clReleaseEvent(gate));
     return spent / PER_ROUND;
+}
+
+/* On the device that runs each kernel within its call, which is the fastest that commands can finish. */
+static double time_instant_launches(cl_command_queue queue, cl_kernel kernel)
+{
+    double start = thread_ns();
+    launch_all(queue, kernel);
+    CHECK(clFinish(queue));
+    return (thread_ns() - start) / PER_ROUND;
 }
 
 static int compare(const void *first, const void *second)
@@ -47,12 +77,17 @@ int main(int count, char **arguments)
     double *times = calloc(rounds, sizeof *times);
     set_scene();
     cl_kernel kernel = make_kernel("count", cell);
-    cl_command_queue_properties flags = strcmp(arguments[1], "timed-launches") == 0 ? CL_QUEUE_PROFILING_ENABLE : 0;
-    cl_command_queue queue = clCreateCommandQueue(context, devices[1], flags, NULL);
+    const char *mode = arguments[1];
+    bool is_instant = strcmp(mode, "instant-launches") == 0;
+    cl_command_queue_properties flags = strcmp(mode, "timed-launches") == 0 ? CL_QUEUE_PROFILING_ENABLE : 0;
+    cl_command_queue queue = clCreateCommandQueue(context, devices[is_instant ? 0 : 1], flags, NULL);
     for (size_t i = 0; i < rounds; i++)
-        times[i] = strcmp(arguments[1], "calls") == 0 ? time_calls(kernel) : time_launches(queue, kernel);
+        times[i] = strcmp(mode, "calls") == 0         ? time_calls(kernel)
+                   : strcmp(mode, "fresh-calls") == 0 ? time_fresh_calls(kernel)
+                   : is_instant                       ? time_instant_launches(queue, kernel)
+                                                      : time_launches(queue, kernel);
     qsort(times, rounds, sizeof *times, compare);
-    printf("ns=%.2f\n", times[rounds / 2]);
+    print_with_footprint(times[rounds / 2]);
     free(times);
     return 0;
 }

@@ -5,8 +5,8 @@
  * Prints the slowest thread's time for a pair, the peak of its own memory, and the disk space of its spool.
  */
 #include "clock.h"
+#include "footprint.h"
 
-#include <ftw.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -66,28 +66,6 @@ static uint64_t slowest_thread_ns(unsigned thread_count)
     return slowest_ns;
 }
 
-static long peak_kb(void)
-{
-    long peak = 0;
-    char line[256];
-    FILE *status = fopen("/proc/self/status", "r");
-    if (!status)
-        exit(1);
-    while (fgets(line, sizeof line, status) && sscanf(line, "VmHWM: %ld", &peak) != 1)
-        ;
-    fclose(status);
-    return peak;
-}
-
-static long long spool_bytes;
-
-static int add_file_size(const char *path, const struct stat *status, int type)
-{
-    (void)path, (void)type;
-    spool_bytes += status->st_blocks * 512LL;
-    return 0;
-}
-
 int main(int argc, char **argv)
 {
     unsigned thread_count = argc >= 4 ? (unsigned)atoi(argv[2]) : 0;
@@ -105,9 +83,6 @@ int main(int argc, char **argv)
         roctxRangePop();
     }
 
-    const char *spool = getenv("WEFT_SPOOL");
-    if (spool)
-        ftw(spool, add_file_size, 4);
-    printf("ns=%f peak_kb=%ld spool_bytes=%lld\n", (double)elapsed_ns / (double)count, peak_kb(), spool_bytes);
+    print_with_footprint((double)elapsed_ns / (double)count);
     return 0;
 }

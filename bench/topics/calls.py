@@ -16,7 +16,10 @@ CASES = {
     "hipGetDevice": ("query", "--hip-trace", 0.6),
     "hipMemcpyAsync: 5 arguments and its caller": ("copy", "--hip-trace", 0.6),
     "hipLaunchKernel: 6 arguments, its caller and an error": ("launch", "--hip-trace", 0.6),
-    "hsa_signal_load_relaxed": ("signal", "--hsa-trace", 0.6),
+    "hsa_signal_store_relaxed": ("signal", "--hsa-trace", 0.6),
+    "hipMemcpyAsync, with new addresses each time": ("copy fresh", "--hip-trace", 0.6),
+    "hipLaunchKernel, with three new arguments each time": ("launch fresh", "--hip-trace", 0.6),
+    "hsa_signal_store_relaxed, with a new value each time": ("signal fresh", "--hsa-trace", 0.6),
     "hipGetDevice, when HIP is not traced": ("query", "--marker-trace", 0.1),
 }
 
@@ -24,10 +27,10 @@ CASES = {
 def added_ns(bench: Bench, mode: str, option: str) -> float:
     count, out = bench.size(CALLS), bench.fresh_folder()
     program = bench.build("calls.c", "-D__HIP_PLATFORM_AMD__", *amd.link_flags(), *amd.link_flags("hsa-runtime64"))
-    traced = bench.run(WEFT, option, "-f", "csv", "-d", out, "--", program, count, mode, env=amd.environment())
+    traced = bench.run(WEFT, option, "-f", "csv", "-d", out, "--", program, count, *mode.split(), env=amd.environment())
     least = 0 if option == "--marker-trace" else count
     expect(f"calls, {mode}", count_spans(bench, "csv", out), least, least and least + CALLS_TO_START)
-    return traced.figure("ns") - bench.run(program, count, mode, env=amd.environment()).figure("ns")
+    return traced.figure("ns") - bench.run(program, count, *mode.split(), env=amd.environment()).figure("ns")
 
 
 def rows(bench: Bench) -> Iterator[Row]:

@@ -15,6 +15,7 @@ LAUNCHER = (*LAUNCHERS["openmpi"].split(), "-n")
 CASES = {
     "call that does not communicate": ("ask", 1, 1),
     "call, in Irecv, Send and Wait": ("exchange", 3, 3),
+    "call, in Irecv, Send and Wait, with a new tag each time": ("fresh-exchange", 3, 3),
     "call of Allreduce": ("reduce", 1, 1),
     "poll that finds nothing": ("poll", 1, 0),
 }

@@ -6,38 +6,50 @@ from functools import partial
 from bench import yardsticks
 from bench.arrivals import count_spans, expect
 from bench.harness import WEFT, Bench, Row
+from bench.process import Run
 from tests.support import opencl
 
 ROUNDS = 100
-EVENTS_PER_ROUND = {"calls": 10_000, "launches": 500}
+EVENTS_PER_ROUND = {"calls": 10_000, "fresh-calls": 10_000, "launches": 500, "instant-launches": 500}
 SETUP_CALLS = 9
 
+# The program's mode, that of the untraced run, and the target in PAIR.
+CASES = {
+    "OpenCL call, with its arguments": ("calls", "calls", 0.6),
+    "OpenCL call, with arguments that never repeat": ("fresh-calls", "fresh-calls", 0.6),
+    "OpenCL kernel launch, over one in a profiling queue": ("launches", "timed-launches", 5),
+}
 
-def each_ns(bench: Bench, mode: str, *tracer: object) -> float:
+
+def run(bench: Bench, mode: str, *tracer: object, rounds: int = ROUNDS) -> Run:
     program = bench.build("opencl_calls.c", "-lOpenCL")
-    return bench.run(*tracer, program, mode, bench.size(ROUNDS), env=opencl.ENVIRONMENT).figure("ns")
+    return bench.run(*tracer, program, mode, bench.size(rounds), env=opencl.ENVIRONMENT)
 
 
-def traced_ns(bench: Bench, mode: str, option: str) -> float:
-    out = bench.fresh_folder()
-    ns = each_ns(bench, mode, WEFT, option, "-f", "csv", "-d", out, "--")
-    events = bench.size(ROUNDS) * EVENTS_PER_ROUND[mode] + (SETUP_CALLS if mode == "calls" else 0)
+def trace(bench: Bench, mode: str, rounds: int = ROUNDS) -> Run:
+    out, is_calls = bench.fresh_folder(), mode.endswith("calls")
+    option = "--opencl-trace" if is_calls else "--kernel-trace"
+    traced = run(bench, mode, WEFT, option, "-f", "csv", "-d", out, "--", rounds=rounds)
+    events = bench.size(rounds) * EVENTS_PER_ROUND[mode] + (SETUP_CALLS if is_calls else 0)
     expect(f"OpenCL {mode}", count_spans(bench, "csv", out), events)
-    return ns
+    return traced
+
+
+def added_ns(bench: Bench, mode: str, base: str) -> float:
+    return trace(bench, mode).figure("ns") - run(bench, base).figure("ns")
+
+
+def memory_row(bench: Bench) -> Row:
+    run(bench, "instant-launches", rounds=1)  # compiles the kernel, which takes more memory than the rest
+    added_kb = trace(bench, "instant-launches", 2000).figure("peak_kb") - run(bench, "instant-launches").figure(
+        "peak_kb"
+    )
+    return Row("memory added by a million launches", added_kb / 1024, 5, "MB")
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    result = bench.compare(
-        yardsticks.pair(bench),
-        {
-            "call": partial(each_ns, bench, "calls"),
-            "call, traced": partial(traced_ns, bench, "calls", "--opencl-trace"),
-            "launch": partial(each_ns, bench, "timed-launches"),
-            "launch, traced": partial(traced_ns, bench, "launches", "--kernel-trace"),
-        },
-    )
-    for work, target, base in (
-        ("OpenCL call, with its arguments", 0.6, "call"),
-        ("OpenCL kernel launch, over one in a profiling queue", 5, "launch"),
-    ):
-        yield result.row(work, target, result.medians[f"{base}, traced"] - result.medians[base])
+    cases = {work: partial(added_ns, bench, mode, base) for work, (mode, base, _) in CASES.items()}
+    result = bench.compare(yardsticks.pair(bench), cases)
+    for work, (_, _, target) in CASES.items():
+        yield result.row(work, target)
+    yield memory_row(bench)

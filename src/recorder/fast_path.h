@@ -199,7 +199,7 @@ ALWAYS_INLINE struct placement recorder_try_event(struct stream *stream, enum sp
     if (name && !LIKELY(spelled))
         return (struct placement){0};
     if (name)
-        operation = stream_name_number(stream, spelled);
+        operation = stream_name_reference(stream, spelled);
     if (type == SPOOL_FOLLOW_UP)
         spool_cycle_fence();
     uint64_t ticks = hints & RECORD_AT_ONCE ? stream->last_ticks : spool_cycles();

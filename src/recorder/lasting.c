@@ -88,7 +88,8 @@ static bool shares_chunk_with_start(const struct spool_lasting *slot)
 void recorder_stop(uint64_t id)
 {
     /* The reader ignores a stop without a start; this only keeps a long pause from filling the spool with them. */
-    const struct recorder_thread *thread = id - 1 < __atomic_load_n(&last_recorded_id, __ATOMIC_RELAXED) ? thread_get() : NULL;
+    const struct recorder_thread *thread =
+        id - 1 < __atomic_load_n(&last_recorded_id, __ATOMIC_RELAXED) ? thread_get() : NULL;
     const struct spool_control *control = thread ? thread->control : NULL;
     if (!control)
         return;
@@ -97,7 +98,8 @@ void recorder_stop(uint64_t id)
         recorder_event(SPOOL_FOLLOW_UP, SPOOL_MARKER, 0, NULL, &id, 1, RECORD_SIMILAR);
     } else {
         struct spool_marker_stop stop = {id, slot->ticks, slot->tid};
-        recorder_event(SPOOL_FOLLOW_UP, SPOOL_MARKER, 0, slot->name, &stop, sizeof stop / sizeof(uint64_t), RECORD_SIMILAR);
+        recorder_event(SPOOL_FOLLOW_UP, SPOOL_MARKER, 0, slot->name, &stop, sizeof stop / sizeof(uint64_t),
+                       RECORD_SIMILAR);
     }
     if (!slot)
         return;

@@ -117,7 +117,8 @@ ALWAYS_INLINE struct placement stream_try_repeat(struct stream *stream, unsigned
         return (struct placement){0};
     *(uint32_t *)start = spool_short_unit(SPOOL_FORM_REPEAT, changed, ticks - stream->last_ticks);
     start[4] = (char)slot;
-    return (struct placement){stream_commit(stream, spool_padded((size_t)(end - start)), ticks), stream->patterns[slot]};
+    return (struct placement){stream_commit(stream, spool_padded((size_t)(end - start)), ticks),
+                              stream->patterns[slot]};
 }
 
 /* For a record whose last word tells it from others of its kind, as a call's site does. */

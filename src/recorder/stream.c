@@ -39,19 +39,19 @@ static uint64_t hash_name(const char *name, size_t length)
 
 static bool spells(const struct stream *stream, uint32_t offset, const char *name, size_t length)
 {
-    return stream_units(stream, offset)[2] == length + 1 && memcmp(stream_name_text(stream, offset), name, length) == 0;
+    return stream_units(stream, offset)[1] == length + 1 && memcmp(stream_name_text(stream, offset), name, length) == 0;
 }
 
 static uint32_t write_name(struct stream *stream, const char *name, size_t length)
 {
-    size_t size = SPOOL_MAX_HEADER + spool_padded(length + 1);
+    size_t size = SPOOL_NAME_HEADER + spool_padded(length + 1);
     if (!stream_has_room(stream, size) || stream->name_count == SPOOL_MAX_NAMES)
         return 0;
     uint32_t *units = stream_units(stream, stream->used);
+    stream->name_count += stream->name_count == SPOOL_NEWEST_NAME;
     units[0] = spool_long_unit(SPOOL_NAME, SPOOL_PROCESS, false, stream->name_count++);
-    units[1] = spool_ticks_unit(0, SPOOL_SIZE_FOLLOWS);
-    units[2] = (uint32_t)length + 1;
-    *(char *)mempcpy(units + 3, name, length) = '\0';
+    units[1] = (uint32_t)length + 1;
+    *(char *)mempcpy(units + 2, name, length) = '\0';
     return stream_commit(stream, size, stream->last_ticks);
 }
 

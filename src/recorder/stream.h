@@ -66,12 +66,20 @@ static inline uint32_t *stream_successor_hint(struct stream *stream, uint32_t pr
 
 static inline const char *stream_name_text(const struct stream *stream, uint32_t offset)
 {
-    return stream->chunk + offset + SPOOL_MAX_HEADER;
+    return stream->chunk + offset + SPOOL_NAME_HEADER;
 }
 
 static inline unsigned stream_name_number(const struct stream *stream, uint32_t offset)
 {
     return *stream_units(stream, offset) >> 16;
+}
+
+/* What a record that is written now may call the name by. Where names never repeat, that keeps pushes short. */
+static inline unsigned stream_name_reference(const struct stream *stream, uint32_t offset)
+{
+    unsigned number = stream_name_number(stream, offset);
+    bool is_newest = __builtin_expect(number > SPOOL_NEWEST_NAME, false) && number + 1 == stream->name_count;
+    return is_newest ? SPOOL_NEWEST_NAME : number;
 }
 
 /* The offset of the name's record, which is written if the chunk lacks it; 0 if there is no room for it. */

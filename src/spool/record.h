@@ -7,6 +7,7 @@
  *   long    operation:16 0:1 original:1 pattern:1 named:1 domain:6 type:4 form:2
  *           ticks:24 words:8                          words = SPOOL_SIZE_FOLLOWS: the next unit is a size in bytes
  *           the payload, padded to a unit
+ *   name    as a long record, but the second unit is the size in bytes
  *   repeat  see repeat.h, and likewise for an echo
  *
  * A chunk decodes alone. Its names are numbered from 0 as it spells them, and it begins with copies of the ranges
@@ -42,6 +43,8 @@ enum {
     SPOOL_MAX_NAMES = 1 << 16,
     SPOOL_MAX_PAYLOAD = 1 << 20, /* bytes; a longer name is cut, and counted as a loss */
     SPOOL_MAX_HEADER = 12,
+    SPOOL_NAME_HEADER = 8,
+    SPOOL_NEWEST_NAME = SPOOL_SHORT_FIELDS - 1, /* no name's own number: it stands for the last of those above it */
 };
 
 /* A record's header, in either form. With `named`, the operation is the number of a name. */
@@ -85,6 +88,8 @@ static inline struct spool_record spool_record_at(const uint32_t *units)
         return (struct spool_record){SPOOL_END, spool_domain_on(field), 0, false, first >> 14, 4, 0};
     if (form != SPOOL_FORM_LONG)
         return (struct spool_record){0};
+    if ((first & 0xffff) == spool_long_unit(SPOOL_NAME, SPOOL_PROCESS, false, 0))
+        return (struct spool_record){SPOOL_NAME, SPOOL_PROCESS, first >> 16, false, 0, SPOOL_NAME_HEADER, units[1]};
 
     uint32_t words = units[1] & 255;
     bool size_follows = words == SPOOL_SIZE_FOLLOWS;

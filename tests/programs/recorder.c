@@ -224,7 +224,7 @@ static void overlaps(void)
     roctx_range_id_t ids[OPEN];
     for (long i = 0; i < count + OPEN; i++) {
         char name[16];
-        snprintf(name, sizeof name, "%ld", i % 7);
+        snprintf(name, sizeof name, "%ld", i % 5000);
         if (i >= OPEN)
             roctxRangeStop(ids[i % OPEN]);
         if (i < count)

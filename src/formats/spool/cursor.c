@@ -129,8 +129,10 @@ static bool absorb(struct cursor *cursor, struct spool_file *file)
 {
     if (cursor->record.type == SPOOL_NAME) {
         /* A number is skipped when a signal handler jumps out of the writing of its name. */
-        *arrslot(cursor->names, cursor->record.operation) =
-            string_pool_add(file->strings, cursor->payload, cursor->record.payload_size - 1);
+        string_id name = string_pool_add(file->strings, cursor->payload, cursor->record.payload_size - 1);
+        *arrslot(cursor->names, cursor->record.operation) = name;
+        if (cursor->record.operation > SPOOL_NEWEST_NAME)
+            cursor->names[SPOOL_NEWEST_NAME] = name;
     } else if (cursor->record.type == SPOOL_TIME) {
         uint64_t ticks;
         memcpy(&ticks, cursor->payload, sizeof ticks);

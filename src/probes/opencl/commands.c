@@ -16,7 +16,8 @@ struct pending {
 /* Newest first. */
 static struct pending *_Atomic submitted;
 
-/* Each command keeps the driver's event alive, so a thread that gets this far ahead of the poller collects for itself. */
+/* Each command keeps the driver's event alive, so a thread that gets this far ahead of the poller collects for itself.
+ */
 enum { LONGEST_BACKLOG = 4096 };
 static atomic_uint backlog; /* roughly: threads may miss one another's additions */
 
