@@ -43,3 +43,16 @@ const struct refused_choice perfetto_backends_refused[] = {
     {"system", "leave the option out, and weft writes the file itself"},
     {0},
 };
+
+const struct option_group perfetto_buffer_options = {
+    "Perfetto",
+    (const struct command_option[]){
+        {.name = "perfetto-buffer-size", .kind = OPTION_NUMBER, .traits = OPTION_HIDDEN},
+        {.name = "perfetto-shmem-size-hint", .kind = OPTION_NUMBER, .traits = OPTION_HIDDEN},
+        {.name = "perfetto-buffer-fill-policy",
+         .kind = OPTION_CHOICE,
+         .traits = OPTION_HIDDEN,
+         .choices = (const char *const[]){"discard", "ring_buffer", NULL}},
+        {0},
+    },
+};

@@ -19,3 +19,6 @@ extern const char *const agent_index_names[];
 
 /* Of the options that choose an enum table_format, and of --perfetto-backend. */
 extern const struct refused_choice table_formats_refused[], perfetto_backends_refused[];
+
+/* With these rocprofv3 and rocpd size Perfetto's buffers. weft has none, so they have no effect. */
+extern const struct option_group perfetto_buffer_options;

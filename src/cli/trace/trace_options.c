@@ -198,6 +198,7 @@ const struct group_use trace_option_groups[] = {
     {&trace_statistics_options, 0},
     {&(const struct option_group){"Running", running}, 0},
     {&(const struct option_group){"Running", by_name}, 0},
+    {&perfetto_buffer_options, 0},
     {&trace_idle_options, 0},
     {&trace_unbuilt_options, 0},
     {0},

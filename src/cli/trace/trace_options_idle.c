@@ -8,9 +8,6 @@
 static const struct command_option idle[] = {
     {IDLE("perfetto-backend", OPTION_CHOICE), CHOICES("inprocess"), .refused_choices = perfetto_backends_refused,
      .variable = "ROCPROF_PERFETTO_BACKEND"},
-    {IDLE("perfetto-buffer-size", OPTION_NUMBER)},
-    {IDLE("perfetto-buffer-fill-policy", OPTION_CHOICE), CHOICES("discard", "ring_buffer")},
-    {IDLE("perfetto-shmem-size-hint", OPTION_NUMBER)},
     {IDLE("disable-signal-handlers", OPTION_BOOL)},
     {IDLE("process-sync", OPTION_BOOL)},
     {IDLE("sdk-soversion", OPTION_NUMBER)},
