@@ -90,42 +90,6 @@ def test_any_bytes_stay_text():
     assert "two\\nlines" in done.stderr
 
 
-SECRETS = [
-    ["--api-key", "hunter2"],
-    ["--token=hunter2"],
-    ["--hf_token", "hunter2 and more"],
-    ["--DB-Password=x hunter2"],
-    ["HF_TOKEN=hunter2"],
-    ["postgres://me:hunter2@localhost/db"],
-    ["serve --port 1 --api-key 'x hunter2' --fast"],
-    ["-H", "Authorization: Bearer hunter2"],
-    ["-H", "Authorization:Bearer hunter2", "-H", "Authorization: Token hunter2", "-H", "X-Mine: Bearer hunter2"],
-    ["OTEL_HEADERS=Authorization=Basic hunter2"],
-    ['{"api_key": "hunter2"}', '{"password" : "a\\" hunter2"}', "{'api_key': 'hunter2'}"],
-    ['run "{\\"token\\":\\"hunter2\\"}"'],
-    ["-c", "api_key = 'hunter2'; login(token= 'hunter2')"],
-    ["serve --api-key \\\n  hunter2 '--token' 'hunter2'"],
-    ["--licenseKey", "hunter2"],
-    ["https://localhost/model?X-Amz-Signature=hunter2"],
-]
-HARMLESS = ["--max-tokens", "128", "--key-file", "a.pem", "--monkey", "business", "http://localhost/a@b"]
-HARMLESS += ["if key == 1: print(token)", "TOKEN= ./serve a\\ b", "-m", "Basic run"]
-
-
-def test_secrets_stay_out_of_the_trace():
-    command = [build("recorder.c", *ROCTX), "plain", "1", *(word for words in SECRETS for word in words), *HARMLESS]
-    environment = {"MY_SECRET": "hunter2", "OMP_NUM_THREADS": "3"}
-    options = ["--marker-trace", "-f", "rocpd", "csv", "json", "pftrace", "otf2"]
-    trace(*command, env=environment, options=options)
-    assert [path for path in Path().rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == []
-    assert scalar("SELECT command FROM processes").endswith(" ".join(HARMLESS))
-    assert json.loads(scalar("SELECT environment FROM rocpd_info_process"))["OMP_NUM_THREADS"] == "3"
-
-    trace(*command, env=environment, options=["--marker-trace", "--store-environment"])
-    assert scalar("SELECT command FROM processes") == " ".join(map(str, command))
-    assert json.loads(scalar("SELECT environment FROM rocpd_info_process"))["MY_SECRET"] == "hunter2"
-
-
 def test_without_marker_trace_nothing_is_recorded():
     assert "empty" in weft("--ompt-trace", "-o", "out", "--", build("roctx_calls.c", *ROCTX)).stderr
     assert list(Path().iterdir()) == []

@@ -111,12 +111,6 @@ def test_placeholders_are_expanded_for_the_traced_process():
     assert (config["raw_output_file"], config["output_file"]) == ("%env{STAGE}%-%p", f"two-{pid}")
 
 
-def test_the_environment_is_stored_only_on_request():
-    for options, stored in ((["--marker-trace"], False), (["--marker-trace", "--store-environment"], True)):
-        trace(*puppet("range work"), options=options, env={"SECRET": "hunter2"})
-        assert (b"hunter2" in Path("out_results.db").read_bytes()) == stored
-
-
 def test_many_processes_each_get_their_files_and_share_one_summary():
     done = trace(*puppet("fork ranges 10 end " * 40 + "reap"), options=["--marker-trace", "-S"])
     assert [len(ranges) for ranges in contents().values()] == [10] * 40

@@ -40,11 +40,11 @@ static char *read_command(int fd, const struct spool_process *header)
 {
     char **texts[3];
     struct buffer command = {0};
-    bool value_follows = false;
+    enum secret_hint next = SECRET_NONE;
     image_read_texts(fd, header, texts);
     for (size_t i = 0; texts[1][i]; i++) {
         buffer_put_text(&command, i ? " " : "");
-        secrets_mask(&command, texts[1][i], &value_follows);
+        secrets_mask(&command, texts[1][i], &next);
     }
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         array_free_strings(texts[i]);

@@ -27,14 +27,14 @@ static const char *const loss_causes[SPOOL_LOSS_COUNT] = {
 static void describe_command(struct trace *trace, struct process *process, char **arguments, bool keep_secrets)
 {
     struct buffer command = {0};
-    bool value_follows = false;
+    enum secret_hint next = SECRET_NONE;
     for (size_t i = 0; arguments[i]; i++) {
         buffer_put_text(&command, i ? " " : "");
         size_t start = command.length;
         if (keep_secrets)
             buffer_put_text(&command, arguments[i]);
         else
-            secrets_mask(&command, arguments[i], &value_follows);
+            secrets_mask(&command, arguments[i], &next);
         arrput(process->arguments, string_pool_add(&trace->strings, command.data + start, command.length - start));
     }
     process->command = trace_intern(trace, buffer_text(&command));

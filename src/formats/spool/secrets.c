@@ -7,6 +7,7 @@
 
 #define MASK "***"
 #define BLANKS " \t\r\n"
+#define DIGITS "0123456789"
 #define QUOTING "\"'\\"
 
 static bool ends_with(const char *text, size_t length, const char *ending)
@@ -79,6 +80,40 @@ static size_t credentials_length(const char *authority)
     return at ? (size_t)(at - authority) : 0;
 }
 
+/* The length of curl's option for NAME:PASSWORD at `text`, or 0. Its usual flags may share the dash, as in -sSu. */
+static size_t login_option_length(const char *text)
+{
+    static const char *const options[] = {"--user", "--proxy-user"};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        size_t length = strlen(options[i]);
+        if (strncmp(text, options[i], length) == 0 && strchr("=" BLANKS QUOTING, text[length]))
+            return length + (text[length] == '=');
+    }
+    size_t flags = *text == '-' ? 1 + strspn(text + 1, "fiksvLS") : 0;
+    return flags && (text[flags] == 'u' || text[flags] == 'U') ? flags + 1 : 0;
+}
+
+/* Where the password starts if `text` is NAME:PASSWORD. NULL for a script's path, a URL, or ids such as 1000:1000. */
+static const char *find_password(const char *text)
+{
+    const char *name = text + strspn(text, QUOTING), *colon = name + strcspn(name, ":/=)" BLANKS);
+    if (*colon != ':' || strncmp(colon, "://", 3) == 0)
+        return NULL;
+    size_t digits = strspn(colon + 1, DIGITS);
+    bool are_ids = name + strspn(name, DIGITS) == colon && digits && strchr(BLANKS QUOTING, colon[1 + digits]);
+    return are_ids ? NULL : colon + 1;
+}
+
+/* Masks NAME:PASSWORD if that is at `text`, and returns its end. The name goes too, as it may be a token. */
+static const char *mask_login(struct buffer *out, const char *text, const char *stops)
+{
+    const char *password = find_password(text);
+    if (!password)
+        return text;
+    buffer_put_text(out, MASK);
+    return *stops ? skip_value(*text == '"' || *text == '\'' ? text : password, stops) : text + strlen(text);
+}
+
 /* Masks the value at `text`, and returns its end. */
 static const char *mask_value(struct buffer *out, const char *text, const char *stops)
 {
@@ -95,15 +130,32 @@ static bool is_lone_sign(const char *text)
     return (*text == '=' || *text == ':') && gap_length(text + 1);
 }
 
+/* `word` has been copied up to `end`. */
+static enum secret_hint hint_after(const char *word, const char *end)
+{
+    size_t length = (size_t)(end - word);
+    const char *bare = word + strspn(word, QUOTING), *login = bare + login_option_length(bare);
+    bool is_option = *bare == '-' && !memchr(word, '=', length);
+    if (((is_option || is_lone_sign(end + gap_length(end))) && names_a_secret(word, length)) ||
+        (*end && ends_with_word(word, length, "Bearer")))
+        return SECRET_VALUE;
+    return login > bare && login + strspn(login, QUOTING) >= end ? SECRET_LOGIN : SECRET_NONE;
+}
+
 /* Copies one word, from `text`, and returns its end. A value in it ends at one of `stops`. */
-static const char *mask_word(struct buffer *out, const char *text, const char *stops, bool *value_follows)
+static const char *mask_word(struct buffer *out, const char *text, const char *stops, enum secret_hint *next)
 {
     const char *word = text;
+    size_t option_length = login_option_length(word);
+    if (option_length) {
+        buffer_put(out, word, option_length);
+        text = mask_login(out, word + option_length, stops);
+    }
     while (*text && !gap_length(text)) {
         bool assigns = (*text == '=' || *text == ':') && names_a_secret(word, (size_t)(text - word));
         buffer_put_char(out, *text++);
         if (assigns && gap_length(text) && (text[-1] == ':' || strchr(QUOTING, text[gap_length(text)]))) {
-            *value_follows = true;
+            *next = SECRET_VALUE;
             return text;
         }
         if (assigns) {
@@ -114,31 +166,28 @@ static const char *mask_word(struct buffer *out, const char *text, const char *s
             text += credentials_length(text);
         }
     }
-    size_t length = (size_t)(text - word);
-    bool is_option = word[strspn(word, QUOTING)] == '-' && !memchr(word, '=', length);
-    *value_follows = ((is_option || is_lone_sign(text + gap_length(text))) && names_a_secret(word, length)) ||
-                     (*text && ends_with_word(word, length, "Bearer"));
+    *next = hint_after(word, text);
     return text;
 }
 
-void secrets_mask(struct buffer *out, const char *argument, bool *value_follows)
+void secrets_mask(struct buffer *out, const char *argument, enum secret_hint *next)
 {
-    if (*value_follows && strncmp(argument, "--", 2) != 0) {
+    bool is_secret = *next == SECRET_VALUE || (*next == SECRET_LOGIN && *argument != '-' && find_password(argument));
+    *next = SECRET_NONE;
+    if (is_secret && strncmp(argument, "--", 2) != 0) {
         buffer_put_text(out, MASK);
-        *value_follows = false;
         return;
     }
-    *value_follows = false;
     for (const char *text = argument; *text;) {
-        size_t kept = *value_follows && is_lone_sign(text) ? 1 : gap_length(text);
+        size_t kept = *next == SECRET_VALUE && is_lone_sign(text) ? 1 : gap_length(text);
         if (kept) {
             buffer_put(out, text, kept);
             text += kept;
-        } else if (*value_follows) {
-            text = mask_value(out, text, BLANKS);
-            *value_follows = false;
+        } else if (*next != SECRET_NONE) {
+            text = (*next == SECRET_VALUE ? mask_value : mask_login)(out, text, BLANKS);
+            *next = SECRET_NONE;
         } else {
-            text = mask_word(out, text, text == argument && *text == '-' ? "" : BLANKS, value_follows);
+            text = mask_word(out, text, text == argument && *text == '-' ? "" : BLANKS, next);
         }
     }
 }
