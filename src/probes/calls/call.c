@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { MAX_WORDS = 32, TEXT_LIMIT = SPOOL_MAX_PAYLOAD / 8 };
+enum { MAX_WORDS = 32, FEW_WORDS = 64, TEXT_LIMIT = SPOOL_MAX_PAYLOAD / 8 };
 
 bool call_is_wanted(const struct call_function *function, call_code *next)
 {
@@ -41,11 +41,11 @@ static size_t text_size(const char *text)
     return text ? length + 1 : 0;
 }
 
-/* Such calls load code or look up names, so an allocation does not show. */
+/* Long strings are source code and the like, beside whose use an allocation does not show. */
 __attribute__((noinline)) static void begin_with_texts(const struct call *call, size_t count)
 {
     const struct call_function *function = call->function;
-    uint64_t words[MAX_WORDS];
+    uint64_t words[MAX_WORDS], few[FEW_WORDS];
     size_t total = count;
     for (size_t i = 0; i < count; i++) {
         bool is_text = function->text_words >> i & 1;
@@ -54,21 +54,24 @@ __attribute__((noinline)) static void begin_with_texts(const struct call *call, 
     }
 
     int saved_errno = errno;
-    uint64_t *payload = calloc(total + 1, sizeof *payload);
+    uint64_t *payload = total <= FEW_WORDS ? few : malloc(total * sizeof *payload);
     for (size_t i = 0, at = count; i < count; i++) {
         if (!(function->text_words >> i & 1) || !words[i])
             continue;
-        if (payload)
+        if (payload) {
+            payload[at + (words[i] - 1) / 8] = 0;
             memcpy(payload + at, (const char *)call->words[i], words[i] - 1);
-        else
+        } else {
             words[i] = text_size("");
+        }
         at += (words[i] + 7) / 8;
     }
     if (!payload)
         recorder_count_loss(SPOOL_LOSS_NAME_CUT, 1);
     recorder_begin(domain_of(function), function->operation, payload ? memcpy(payload, words, count * 8) : words,
                    payload ? total : count);
-    free(payload);
+    if (payload != few)
+        free(payload);
     errno = saved_errno;
 }
 

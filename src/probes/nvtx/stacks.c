@@ -22,11 +22,26 @@ static __attribute__((noinline)) int pop(int level)
     return level;
 }
 
+/* A fixed count, which compilers turn into a few vector instructions. */
+enum { OWNERS_PER_BLOCK = 32 };
+
+static uint16_t count_in_block(const uint16_t *owners, uint16_t owner)
+{
+    uint16_t count = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < OWNERS_PER_BLOCK; i++)
+        count += owners[i] == owner;
+    return count;
+}
+
 static int count_below(uint32_t depth, uint16_t owner)
 {
     uint32_t count = depth > RECORDER_TRACKED_DEPTH ? depth - RECORDER_TRACKED_DEPTH : 0;
-    for (uint32_t i = depth - count; i-- > 0;)
-        count += local.owners[i] == owner;
+    uint32_t left = depth - count;
+    for (; left >= OWNERS_PER_BLOCK; left -= OWNERS_PER_BLOCK)
+        count += count_in_block(local.owners + left - OWNERS_PER_BLOCK, owner);
+    while (left-- > 0)
+        count += local.owners[left] == owner;
     return (int)count;
 }
 
