@@ -1,4 +1,4 @@
-# The usual commands, over CMake. docs/building.md describes them.
+# The usual commands, over CMake. docs/development/building.md describes them.
 
 BUILD ?= build
 PREFIX ?= /usr/local

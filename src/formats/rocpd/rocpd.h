@@ -1,4 +1,4 @@
-/* The rocpd database (docs/database.md). */
+/* The rocpd database (docs/reference/database.md). */
 #pragma once
 
 #include "model/format.h"
