@@ -75,7 +75,7 @@ static bool write_formats(struct inputs *inputs, const struct destination *desti
     struct sink *shared = NULL, *own = NULL;
     bool ok = true;
     if (team && formats & 1U << FORMAT_OTF2) {
-        ok = (shared = output_format_writers[FORMAT_OTF2](trace, destination, options, err));
+        ok = (shared = output_writers[FORMAT_OTF2].open(trace, destination, options, err));
         formats &= ~(1U << FORMAT_OTF2);
     }
     formats = team_leads(team) ? formats : 0;

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/escape.h"
 #include "cli/commands.h"
+#include "cli/trace/domain_settings.h"
 #include "model/describe.h"
 
 #include <inttypes.h>
@@ -66,29 +67,10 @@ void config_put(struct buffer *out, const struct process_outputs *outputs)
 /* More members of `config`, under rocprofv3's names. */
 static void put_tracing(struct buffer *out, const struct trace_settings *settings, const struct spool_control *control)
 {
-    static const char *const domain_keys[SPOOL_DOMAIN_COUNT] = {
-        [SPOOL_MARKER] = "marker_api",
-        [SPOOL_OPENMP] = "ompt",
-        [SPOOL_HIP_RUNTIME] = "hip_runtime_api",
-        [SPOOL_HIP_COMPILER] = "hip_compiler_api",
-        [SPOOL_HIP_GRAPH] = "hip_graph",
-        [SPOOL_HSA_CORE] = "hsa_core_api",
-        [SPOOL_HSA_AMD] = "hsa_amd_ext_api",
-        [SPOOL_HSA_IMAGE] = "hsa_image_ext_api",
-        [SPOOL_HSA_FINALIZER] = "hsa_finalizer_ext_api",
-        [SPOOL_RCCL] = "rccl_api",
-        [SPOOL_MPI] = "mpi_api",
-        [SPOOL_OPENCL] = "opencl_api",
-        [SPOOL_CUDA] = "cuda_api",
-        [SPOOL_KERNEL] = "kernel",
-        [SPOOL_COPY] = "memory_copy",
-        [SPOOL_ALLOCATION] = "memory_allocation",
-        [SPOOL_SCRATCH] = "scratch_memory",
-    };
     static const char *const truth[] = {"false", "true"};
     for (size_t domain = 0; domain < SPOOL_DOMAIN_COUNT; domain++)
-        if (domain_keys[domain])
-            buffer_printf(out, ",\"%s_trace\":%s", domain_keys[domain],
+        if (domain_settings[domain].config_key)
+            buffer_printf(out, ",\"%s_trace\":%s", domain_settings[domain].config_key,
                           truth[settings->domains[domain] == TRISTATE_TRUE]);
     enum kernel_naming naming = trace_settings_naming(settings);
     buffer_printf(out, ",\"demangle\":%s,\"truncate\":%s,\"selected_regions\":%s,\"minimum_output_bytes\":%" PRIu64,

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "cli/output/output_formats.h"
 #include "launch/watch.h"
 
 #include <limits.h>
@@ -56,13 +57,10 @@ static int64_t own_until_ns(const struct output_name *name, const struct spooled
 
 static bool was_written_since(const struct output_name *name, int64_t since_ns)
 {
-    /* A file that each format always has. */
-    static const char *const witnesses[] = {"results.db", "results.json", "results.pftrace", "results.otf2",
-                                            "agent_info.csv"};
     char *start = path_join(name->folder, name->prefix);
     bool written = false;
-    for (size_t i = 0; !written && i < COUNT_OF(witnesses); i++) {
-        char *path = xasprintf("%s_%s", start, witnesses[i]);
+    for (size_t i = 0; !written && i < OUTPUT_FORMAT_COUNT; i++) {
+        char *path = xasprintf("%s_%s", start, output_writers[i].witness);
         written = modified_ns(path) > since_ns;
         free(path);
     }

@@ -11,18 +11,19 @@ const char *const output_format_names[OUTPUT_FORMAT_COUNT + 1] = {
     [FORMAT_OTF2] = "otf2", [FORMAT_ROCPD] = "rocpd",
 };
 
-writer_open *const output_format_writers[OUTPUT_FORMAT_COUNT] = {
-    [FORMAT_CSV] = csv_open_writer,   [FORMAT_JSON] = json_open_writer,   [FORMAT_PFTRACE] = pftrace_open_writer,
-    [FORMAT_OTF2] = otf2_open_writer, [FORMAT_ROCPD] = rocpd_open_writer,
+const struct output_writer output_writers[OUTPUT_FORMAT_COUNT] = {
+    [FORMAT_CSV] = {csv_open_writer, "agent_info.csv", csv_supersede},
+    [FORMAT_JSON] = {json_open_writer, "results.json", NULL},
+    [FORMAT_PFTRACE] = {pftrace_open_writer, "results.pftrace", pftrace_supersede},
+    [FORMAT_OTF2] = {otf2_open_writer, "results.otf2", otf2_supersede},
+    [FORMAT_ROCPD] = {rocpd_open_writer, "results.db", NULL},
 };
 
 void output_formats_supersede(unsigned formats, struct destination *destination, const struct write_options *options)
 {
-    static writer_supersede *const of_format[OUTPUT_FORMAT_COUNT] = {
-        [FORMAT_CSV] = csv_supersede, [FORMAT_PFTRACE] = pftrace_supersede, [FORMAT_OTF2] = otf2_supersede};
     for (unsigned format = 0; format < OUTPUT_FORMAT_COUNT; format++)
-        if (formats & 1U << format && of_format[format])
-            of_format[format](destination, options);
+        if (formats & 1U << format && output_writers[format].supersede)
+            output_writers[format].supersede(destination, options);
 }
 
 const char *const agent_index_names[] = {

@@ -9,7 +9,13 @@ enum output_format { FORMAT_CSV, FORMAT_JSON, FORMAT_PFTRACE, FORMAT_OTF2, FORMA
 /* The choices of --output-format. As an OPTION_CHOICES it yields a set with bit 1 << FORMAT_X for each. */
 extern const char *const output_format_names[OUTPUT_FORMAT_COUNT + 1];
 
-extern writer_open *const output_format_writers[OUTPUT_FORMAT_COUNT];
+struct output_writer {
+    writer_open *open;
+    const char *witness;         /* what follows PREFIX_ in the name of a file that the format always has */
+    writer_supersede *supersede; /* may be NULL */
+};
+
+extern const struct output_writer output_writers[OUTPUT_FORMAT_COUNT];
 
 /* Has publishing remove the files of these formats (bits 1 << FORMAT_X) that only an earlier run wrote. */
 void output_formats_supersede(unsigned formats, struct destination *destination, const struct write_options *options);

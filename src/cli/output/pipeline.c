@@ -35,7 +35,7 @@ struct sink *pipeline_open(const struct trace *trace, const struct destination *
     for (unsigned format = 0; format < OUTPUT_FORMAT_COUNT; format++) {
         if (!(formats & 1U << format))
             continue;
-        struct sink *writer = output_format_writers[format](trace, destination, options, err);
+        struct sink *writer = output_writers[format].open(trace, destination, options, err);
         if (!writer) {
             sink_close(sink_tee(branches));
             return NULL;

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/options/rank_list.h"
 #include "cli/trace/counters.h"
+#include "cli/trace/domain_settings.h"
 #include "cli/trace/live_options.h"
 #include "cli/trace/periods.h"
 #include "spool/cuda.h"
@@ -59,19 +60,16 @@ static uint64_t chosen_domains(const struct trace_settings *settings)
 
 static void expand_aggregates(struct trace_settings *settings)
 {
-    static const enum spool_domain of_runtime[] = {SPOOL_MARKER, SPOOL_OPENMP,     SPOOL_KERNEL,
-                                                   SPOOL_COPY,   SPOOL_ALLOCATION, SPOOL_SCRATCH,
-                                                   SPOOL_RCCL,   SPOOL_MPI,        SPOOL_OPENCL};
     enum tristate *domains = settings->domains;
     imply(&domains[SPOOL_MARKER], is_on(settings->kokkos));
     imply(&settings->kernel_rename, is_on(settings->kokkos));
-    for (size_t i = 0; i < COUNT_OF(of_runtime); i++)
-        imply(&domains[of_runtime[i]], is_on(settings->system) || is_on(settings->runtime));
+    for (unsigned domain = 0; domain < SPOOL_DOMAIN_COUNT; domain++)
+        if (domain_settings[domain].is_in_both_aggregates)
+            imply(&domains[domain], is_on(settings->system) || is_on(settings->runtime));
     imply(&settings->hip, is_on(settings->system));
     imply(&settings->hsa, is_on(settings->system));
     imply(&domains[SPOOL_HIP_RUNTIME], is_on(settings->runtime) || is_on(settings->hip));
     imply(&domains[SPOOL_HIP_COMPILER], is_on(settings->hip));
-    imply(&domains[SPOOL_CUDA], is_on(settings->system) || is_on(settings->runtime));
     imply(&domains[SPOOL_HIP_GRAPH], is_on(domains[SPOOL_HIP_RUNTIME]) || is_on(domains[SPOOL_CUDA]));
     for (unsigned domain = SPOOL_HSA_CORE; domain <= SPOOL_HSA_FINALIZER; domain++)
         imply(&domains[domain], is_on(settings->hsa));
@@ -192,27 +190,10 @@ struct run_summary_options trace_settings_summary(const struct trace_settings *s
 
 static unsigned traced_domains(const struct trace_settings *settings)
 {
-    static const struct {
-        enum spool_domain recorded;
-        enum domain written;
-    } pairs[] = {{SPOOL_MARKER, DOMAIN_MARKER},
-                 {SPOOL_OPENMP, DOMAIN_OMPT},
-                 {SPOOL_KERNEL, DOMAIN_KERNEL},
-                 {SPOOL_COPY, DOMAIN_COPY},
-                 {SPOOL_ALLOCATION, DOMAIN_ALLOCATION},
-                 {SPOOL_SCRATCH, DOMAIN_SCRATCH},
-                 {SPOOL_RCCL, DOMAIN_RCCL},
-                 {SPOOL_MPI, DOMAIN_MPI},
-                 {SPOOL_OPENCL, DOMAIN_OPENCL},
-                 {SPOOL_HIP_RUNTIME, DOMAIN_HIP},
-                 {SPOOL_HIP_COMPILER, DOMAIN_HIP},
-                 {SPOOL_HIP_GRAPH, DOMAIN_GRAPH},
-                 {SPOOL_CUDA, DOMAIN_CUDA}};
     unsigned domains = 0;
-    for (size_t i = 0; i < COUNT_OF(pairs); i++)
-        domains |= (unsigned)is_on(settings->domains[pairs[i].recorded]) << pairs[i].written;
-    for (unsigned domain = SPOOL_HSA_CORE; domain <= SPOOL_HSA_FINALIZER; domain++)
-        domains |= (unsigned)is_on(settings->domains[domain]) << DOMAIN_HSA;
+    for (unsigned domain = 0; domain < SPOOL_DOMAIN_COUNT; domain++)
+        if (domain_settings[domain].config_key && is_on(settings->domains[domain]))
+            domains |= 1U << domain_settings[domain].written;
     return domains;
 }
 
