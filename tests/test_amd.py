@@ -8,18 +8,18 @@ from collections import Counter, defaultdict
 import pytest
 
 from support import ROCTX, amd, query, scalar
+from support.amd import OURS
 
 pytestmark = pytest.mark.hip
 
 PLAIN = "plain(rig_order)"
 TILED = "void demo::tiled<100>(rig_order, int*)"
-OURS = "name NOT LIKE '__amd_rocclr%'"
 UNFINISHED = "SELECT id FROM rocpd_event WHERE json_extract(extdata, '$.unfinished')"
 MILLISECOND = 1_000_000
 
 
 def trace(*scene, options=("--kernel-trace",), **more):
-    return amd.trace_on_gpus(amd.hip_program("gpu_work.hip", *ROCTX), *scene, options=options, **more)
+    return amd.trace_on_gpus(amd.gpu_work(), *scene, options=options, **more)
 
 
 def assert_kernels_are_the_drivers():

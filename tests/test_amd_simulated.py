@@ -8,21 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, ROCTX, ROOT, amd, build, query, run, scalar, trace
+from support import PROGRAMS, ROOT, amd, build, query, run, scalar, trace
+from support.amd import OURS, gpu_work, hsa_work
 from support.damage import recover_scrambled_copies
 
 pytestmark = pytest.mark.hip
 
-OURS = "name NOT LIKE '__amd_rocclr%'"
 EVERYTHING = ("--kernel-trace", "--memory-copy-trace", "--memory-allocation-trace", "--marker-trace")
-
-
-def gpu_work():
-    return amd.hip_program("gpu_work.hip", *ROCTX)
-
-
-def hsa_work():
-    return build("hsa_work.c", *ROCTX, *amd.link_flags("hsa-runtime64"), "-ldl")
 
 
 def trace_hsa(scene):

@@ -9,7 +9,7 @@ from support import weft
 from support.analysis import MS, US, GpuProgram, analyze, by_name, costs, words_of
 from support.commands import refusal
 from support.scenes import Scene
-from support.tables import on_terminal
+from support.terminal import on_terminal, width
 
 STEPS = 20
 ALLREDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)"
@@ -258,7 +258,7 @@ def test_any_name_stays_text_and_all_fits_eighty_columns():
     assert name in by_name(analyze(gpu.write())["host"])
     lines = on_terminal("analyze", "rank0.json", columns=80)
     assert lines[2].startswith("1. The GPU is idle while the host is busy in %s%n")
-    assert all(len(line) + line.count("界") <= 80 and "\x1b[2J" not in line for line in lines)
+    assert all(width(line) <= 80 and "\x1b[2J" not in line for line in lines)
 
 
 def test_an_empty_trace_is_an_object_without_findings():

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support import ROCTX, WEFT, amd, build, launchers, openmp, trace, weft
+from support import ROCTX, WEFT, amd, build, launchers, line_of, openmp, trace, weft
 from support.analysis import MS, analyze, by_name, words_of
 from support.jobs import puppet
 
@@ -27,7 +27,7 @@ def trace_openmp(mode):
 def test_uneven_openmp_work_is_found_at_its_line():
     trace_openmp("uneven")
     finding = first_finding("openmp_imbalance", 600)
-    assert f"relax (faults_openmp.c:{openmp.line_of('faults_openmp.c', 'relax')})" in finding["title"]
+    assert f"relax (faults_openmp.c:{line_of('faults_openmp.c', 'relax')})" in finding["title"]
 
 
 @pytest.mark.parametrize("mode", ("even", "tasks"))

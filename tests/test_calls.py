@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT, build, run, trace, weft
-from support.calls import caller, calls, linked_to, named, plugin, stand_in
+from support import BUILD, ROOT, build, linked_to, nvidia, run, trace, weft
+from support.calls import caller, calls, named, plugin, stand_in
 from support.spools import chunk_offsets, overwrite
 
 HIP = ("--hip-trace",)
@@ -205,18 +205,18 @@ for communicator in communicators * 2:
 
 
 # NVIDIA's library has the same API, and answers these calls without a GPU.
-@pytest.mark.parametrize("library", [None, *Path("/usr/local").glob("cuda/lib*/libnccl.so.2")][:2])
-def test_a_linked_program_and_ctypes_are_traced_with_the_librarys_own_answers(library):
-    library = library or stand_in("librccl.so.1")
+@pytest.mark.parametrize("is_real", [False, True])
+def test_a_linked_program_and_ctypes_are_traced_with_the_librarys_own_answers(is_real):
+    library = nvidia.package("nccl/lib/libnccl.so.2") if is_real else stand_in("librccl.so.1")
     script = """
 version = ctypes.c_int()
 ctypes.CDLL(sys.argv[1]).ncclGetVersion(ctypes.byref(version))
 print(version.value, ctypes.CDLL(sys.argv[2], os.RTLD_LAZY).reduce())
 """
     hip = linked_to(stand_in(versioned=False))
-    version, result = python(script, library, plugin("-Wl,--no-as-needed", *linked_to(library), *hip), options=RCCL)
+    version, result = python(script, library, plugin(*linked_to(library), *hip), options=RCCL)
     assert int(version) > 20000
-    assert int(result) == (0 if "rccl" in library.name else 4)  # ncclInvalidArgument
+    assert int(result) == (4 if is_real else 0)  # ncclInvalidArgument
     assert [(call.name, call.result) for call in calls()] == [("ncclGetVersion", 0), ("ncclAllReduce", int(result))]
 
 

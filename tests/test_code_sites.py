@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, build, run, trace
-from support.openmp import CLANG, ENVIRONMENT, GCC, events, line_of, plugin
+from support import PROGRAMS, build, line_of, run, trace
+from support.openmp import CLANG, ENVIRONMENT, GCC, events, plugin
 
 OPTIONS = ("--ompt-trace", "parallel", "--openmp-runtime", "llvm")
 PLUGIN_LINE = line_of("openmp_plugin.c", "plugin-region")

@@ -50,9 +50,7 @@ def test_windows_of_a_millisecond_are_exact_for_four_busy_threads():
 @pytest.mark.hip
 def test_calls_begin_inside_windows_and_the_kernels_that_they_submit_are_there():
     options = ["--runtime-trace", "-P", "0.2:0.2:0", "--collection-period-unit", "msec"]
-    done = amd.trace_on_gpus(
-        amd.hip_program("gpu_work.hip", *ROCTX), "launches", 4, 1000, 0, options=options, env=TESTING
-    )
+    done = amd.trace_on_gpus(amd.gpu_work(), "launches", 4, 1000, 0, options=options, env=TESTING)
     edges = [edge for first, last in logged_windows() for edge in (first, last + 1)]
     assert all(bisect.bisect(edges, start) % 2 for (start,) in query("SELECT start FROM regions"))
 
@@ -69,7 +67,7 @@ def test_calls_begin_inside_windows_and_the_kernels_that_they_submit_are_there()
 def test_outside_the_windows_kernels_take_no_room():
     def spool_kilobytes(launches):
         script = '"$@" >/dev/null; du -sk "$WEFT_SPOOL"'
-        command = ("sh", "-c", script, "sh", amd.hip_program("gpu_work.hip", *ROCTX), "launches", 1, launches, 0)
+        command = ("sh", "-c", script, "sh", amd.gpu_work(), "launches", 1, launches, 0)
         return int(amd.trace_on_gpus(*command, options=["--kernel-trace", "-P", "1000:1:1"]).stdout.split()[0])
 
     assert spool_kilobytes(10_000) < spool_kilobytes(1) + 100

@@ -1,18 +1,14 @@
 """Options, help, the names that weft answers to, and where convert and merge put their files."""
 
 import os
-import resource
-import signal
 import socket
 from pathlib import Path
 
 import pytest
 
-from support import BUILD, query, run, weft
+from support import COMPAT, limit, query, run, weft
 from support.commands import converted, refusal, snapshot
 from support.databases import make_database
-
-COMPAT = BUILD / "libexec/weft/compat"
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +18,7 @@ def database(own_folder):
 
 def test_help_lists_the_commands_and_their_options():
     overview = weft().stdout
+    assert "--marker-trace" in overview
     for name in ("convert", "summary", "query", "merge", "package"):
         assert f"\n  {name} " in overview
         text = weft(name, "--help").stdout
@@ -129,13 +126,9 @@ def test_merged_files_merge_again():
 
 @pytest.mark.parametrize("command", ["convert -f csv", "convert -f rocpd pftrace", "merge", "package --copy"])
 def test_a_failed_write_leaves_the_earlier_output(command):
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
     make_database("large.db", 2, ranges=[(f"step {i}", i, i + 1) for i in range(2000)])
     weft(*command.split(), "-d", "out", "in.db")
     before = snapshot()
-    done = weft(*command.split(), "-d", "out", "large.db", status=1, preexec_fn=limit_file_size)
+    done = weft(*command.split(), "-d", "out", "large.db", status=1, **limit("FSIZE", 20_000))
     assert snapshot() == before
     assert len(done.stderr.splitlines()) == 1

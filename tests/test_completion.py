@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT, WEFT, run, weft
+from support import BUILD, COMPAT, ROOT, WEFT, run, weft
 
 SCRIPTS = ROOT / "src/cli/completion"
-COMPAT = BUILD / "libexec/weft/compat"
 
 # Ctrl+T prints the line between marks, and clears it.
 BASH = f"""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import WEFT, run, weft
+from support import limit, weft
 from support.commands import ask
 from support.databases import guid_of, make_database
 from support.tables import (
@@ -18,13 +18,12 @@ from support.tables import (
     check_csv_against_sql,
     check_json_against_sql,
     check_summary_against_sql,
-    on_terminal,
     operation_of,
     read_csv,
     read_json,
     read_processes,
-    width,
 )
+from support.terminal import on_terminal, width
 
 KERNELS = [("void ns::fill<int>(int*)", 10, 40, "setup"), ("void ns::fill<char>(char*)", 50, 60, "")]
 HOSTILE = ['a "b", c', "two\nlines", "<script>&lt;", "a|b", "*[x](y)*", "\x1b[2J", "漢字" * 60, "x" * 65536]
@@ -169,8 +168,7 @@ def test_large_processes_keep_their_own_rows_in_order():
 @pytest.mark.parametrize("kind", ["csv", "json"])
 def test_a_write_that_fails_leaves_nothing(kind):
     make_database("a.db", ranges=[("step", i, i + 1) for i in range(20_000)])
-    limited = 'trap "" XFSZ; ulimit -f 600; exec "$@"'
-    done = run("sh", "-c", limited, "sh", WEFT, "convert", "-f", kind, "-d", "out", "a.db", status=1)
+    done = weft("convert", "-f", kind, "-d", "out", "a.db", status=1, **limit("FSIZE", 600 * 512))
     assert re.fullmatch(rf"weft: error: .*\.{kind}: File too large\n", done.stderr)
     assert not list(Path().glob("out/*"))
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from support import amd, build, perfetto, query, scalar, weft
+from support import BUILD, amd, build, perfetto, query, scalar, weft
+from support.amd import OURS
 from support.counters import count, environment
+from support.tables import read_processes
 
 pytestmark = pytest.mark.hip
 
-OURS = "name NOT LIKE '__amd_rocclr%'"
 ODD, EVEN = [1, 3, 5, 7, 9], [2, 4, 6, 8, 10]  # the launches of plain() and of demo::tiled<100>()
 DEFINITIONS = "rocprofiler-sdk:\n  counters:\n  - name: MINE\n"
 
@@ -67,7 +68,7 @@ def test_values_reach_csv_json_and_perfetto_and_survive_conversion():
     for name in ("out_counter_collection.csv", "converted_counter_collection_trace.csv"):
         with open(name) as file:
             assert sorted(float(row["Counter_Value"]) for row in csv.DictReader(file)) == values
-    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    (process,) = read_processes()
     (counter,) = process["counters"]
     assert (counter["name"], counter["block"], counter["description"]) == ("SQ_WAVES", "SQ", "Waves\nsent")
     kernels = process["callback_records"]["counter_collection"]
@@ -170,7 +171,7 @@ def test_what_is_wrong_is_refused_before_anything_runs(options, file, message):
         ("", (2, 0), {}, "but not this 2.0"),
         ("", (0, 4), {}, "but not this 0.4"),
         ("", (1, 0), {"STAND_IN_IS_BUSY": 1}, "is another profiler counting"),
-        ("", (1, 0), {"LD_PRELOAD": amd.BUILD / "tests/librig.so"}, "did not start rocprofiler-sdk"),
+        ("", (1, 0), {"LD_PRELOAD": BUILD / "tests/librig.so"}, "did not start rocprofiler-sdk"),
         ("SQ_WAVES_LT_16 TCC_HIT GRBM_COUNT", (1, 0), {}, "split them among several --pmc"),
     ],
 )

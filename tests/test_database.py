@@ -4,9 +4,7 @@ import json
 import os
 import random
 import re
-import resource
 import shutil
-import signal
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -14,10 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, perfetto, query, scalar, weft
+from support import ROOT, limit, perfetto, query, scalar, weft
 from support.commands import ask, converted, refusal, snapshot
 from support.databases import guid_of, make_database
 from support.full_database import change, make_full_database
+from support.tables import read_processes
 from support.views import ROW_IDS, column_names, view_names, view_rows
 
 IDS = "stack_id parent_stack_id corr_id"
@@ -362,12 +361,8 @@ def test_odd_values_in_any_column_never_crash_a_command(full, seed):
 @pytest.mark.parametrize("room", [100_000, 3_000_000], ids=["at the commit", "among the records"])
 @pytest.mark.parametrize("command", [("convert", "-f", "rocpd"), ("merge",)], ids=["convert", "merge"])
 def test_a_write_that_fails_fails_the_command(command, room):
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
     make_database("in.db", ranges=[("work" * 50, time, time + 1) for time in range(room // 100)])
-    line = refusal(*command, "-d", ".", "in.db", status=1, preexec_fn=limit_file_size)
+    line = refusal(*command, "-d", ".", "in.db", status=1, **limit("FSIZE", room))
     assert "cannot write" in line
     assert "File too large" in line
 
@@ -379,7 +374,7 @@ def test_details_reach_json_digit_for_digit_and_as_valid_text(full):
         call_stack = '{"frames":["caf' || CAST(x'e9' AS TEXT) || '"]}' WHERE id = 9""",
     )
     weft("convert", "-f", "json", "-d", ".", full)
-    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    (process,) = read_processes()
     assert process["buffer_records"]["other_api"][0]["extdata"] == {
         "handle": 2**64 - 1,
         "share": 0.12345678901234567,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROCTX, ROOT, WEFT, amd, build, openmp, query, run, trace, weft
+from support import COMPAT, ROOT, WEFT, amd, build, openmp, query, run, trace, weft
 from support.commands import refusal
 from support.jobs import files, names, puppet
 
@@ -90,7 +90,7 @@ def test_options_without_effect_leave_the_trace_as_it_is():
 
 def test_what_is_not_built_goes_to_amds_tool_and_never_back_to_weft():
     wrapper = script("wrapper/rocprofv3", f'exec {WEFT} --log-level warning "$@"').parent
-    path = f"{BUILD}/libexec/weft/compat:{wrapper}:{amds_tool()}"
+    path = f"{COMPAT}:{wrapper}:{amds_tool()}"
     done = weft("--att", "-d", "a b", "--", "app", "", env=NO_ROCM | {"PATH": path}, status=42)
     assert done.stdout == "[rocm][--log-level][warning][--att][-d][a b][--][app][]"
     assert "--advanced-thread-trace is not built into weft yet" in done.stderr
@@ -161,7 +161,7 @@ def test_openmp_categories_from_variables():
 )
 def test_a_job_file_traces_a_gpu_with_the_agent_index_it_names(index, host, device):
     Path("job.yaml").write_text(f"jobs:\n- sys_trace: True\n  agent_index: {index}\n  output_format: [csv]\n")
-    amd.trace_on_gpus(amd.hip_program("gpu_work.hip", *ROCTX), "copies", 1, options=["-i", "job.yaml", "-d", "%argt%"])
+    amd.trace_on_gpus(amd.gpu_work(), "copies", 1, options=["-i", "job.yaml", "-d", "%argt%"])
 
     def rows(kind):
         return csv.DictReader(Path(f"gpu_workcopies_1/out_{kind}_trace.csv").read_text().splitlines())

@@ -1,7 +1,6 @@
 """Calls of the real HIP and HSA runtimes."""
 
 import csv
-import json
 import re
 import sys
 from collections import Counter
@@ -9,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, PROGRAMS, amd, query, run, scalar
+from support import BUILD, amd, line_of, query, run, scalar
 from support.calls import calls, named
+from support.tables import read_processes
 
 pytestmark = pytest.mark.hip
 
@@ -22,11 +22,6 @@ def program():
 
 def runtime(program):
     return Path(re.search(r"libamdhip64\S* => (\S+)", run("ldd", program).stdout)[1])
-
-
-def line_of(comment):
-    lines = (PROGRAMS / "hip_calls.hip").read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if comment in line)
 
 
 def test_the_trace_has_the_programs_calls_and_no_others_with_their_arguments_and_results(program):
@@ -59,7 +54,7 @@ def test_launches_copies_and_waits_name_the_line_that_made_them(program):
     amd.trace_on_gpus(program, options=("--hip-runtime-trace", "--kernel-trace"))
     for name, comment in (("hipLaunchKernel", "launch"), ("hipMemcpy", "copy"), ("hipStreamSynchronize", "wait")):
         ((*_, site),) = named(name)
-        assert (site["function"], site["line"]) == ("main", line_of(f"/* the {comment} */"))
+        assert (site["function"], site["line"]) == ("main", line_of("hip_calls.hip", f"the {comment}"))
         assert site["file"].endswith("hip_calls.hip")
     launched_by = "SELECT r.name FROM kernels k JOIN regions r ON r.stack_id = k.stack_id WHERE k.name LIKE 'fill%'"
     assert scalar(launched_by) == "hipLaunchKernel"
@@ -159,7 +154,7 @@ def test_with_no_gpu_the_failing_call_is_traced(program):
 
 def test_json_and_csv_have_the_calls_too(program):
     amd.trace_on_gpus(program, options=("--hip-trace", "--hsa-trace", "-f", "json", "csv"))
-    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    (process,) = read_processes()
     kinds, records = process["strings"]["buffer_records"], process["buffer_records"]
     by_name = {kinds[call["kind"]]["operations"][call["operation"]]: call for call in records["hip_api"]}
     assert [(item["name"], item["value"]) for item in by_name["hipSetDevice"]["args"]] == [("deviceId", "-7")]

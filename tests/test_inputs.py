@@ -3,7 +3,6 @@
 import gzip
 import os
 import random
-import resource
 import shutil
 import sqlite3
 from contextlib import closing
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import query, weft
+from support import limit, query, weft
 from support.commands import ask, converted, refusal
 from support.databases import guid_of, make_database
 from support.jobs import puppet
@@ -274,7 +273,7 @@ def test_more_databases_than_descriptors():
     Path("run").mkdir()
     for number in range(count):
         Path(f"run/{number}.db").write_bytes(template.replace(b"00000000-0000-7", b"%08x-0000-7" % number))
-    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))}
-    assert guids("run", "-f", "csv", "pftrace", "otf2", **limit) == [guid_of(number) for number in range(count)]
-    assert ask("SELECT count(*), count(DISTINCT guid) FROM regions", "run", **limit) == [(count, count)]
+    few = limit("NOFILE", 256)
+    assert guids("run", "-f", "csv", "pftrace", "otf2", **few) == [guid_of(number) for number in range(count)]
+    assert ask("SELECT count(*), count(DISTINCT guid) FROM regions", "run", **few) == [(count, count)]
     shutil.rmtree("run")

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support import ROCTX, WEFT, build, perfetto, query, run, scalar, trace, weft
-from support.launchers import LAUNCHERS, launch
+from support.launchers import LAUNCHERS, launch, melt
+from support.tables import read_processes
 
 each_mpi = pytest.mark.parametrize("mpi", LAUNCHERS)
 TRACER = (WEFT, "--mpi-trace", "--marker-trace", "-d", "job", "-o", "out", "--")
@@ -17,20 +18,6 @@ MERGED = {"database": "all/out_results.db"}
 SIZES_DIFFER = """SELECT count(*) FROM weft_message S JOIN weft_message R USING (message_id)
                   WHERE S.step < 2 AND R.step > 3 AND S.size != R.size"""
 LIBRARY = ("-shared", "-fPIC")
-
-MELT = """units lj
-lattice fcc 0.8442
-region box block 0 6 0 6 0 6
-create_box 1 box
-create_atoms 1 box
-mass 1 1.0
-velocity all create 3.0 87287
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0 2.5
-fix 1 all nve
-run 20
-print "energy $(etotal:%.15g)"
-"""
 
 
 def stories(mpi):
@@ -212,7 +199,7 @@ def test_polls_fold_but_never_across_another_event_and_a_bare_command_traces_the
     assert sum(count for start, _, count in runs if start >= mark) == 49999
     assert len(runs) < 10000
     calls = list(csv.DictReader(Path("out_mpi_api_trace.csv").read_text().splitlines()))
-    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    (process,) = read_processes()
     assert len(calls) == len(process["buffer_records"]["mpi_api"]) == len(runs) + 4
 
 
@@ -262,8 +249,7 @@ def test_an_unknown_mpi_is_left_alone_and_an_absent_one_is_not_invented():
 
 
 def test_lammps_gives_its_usual_result_with_all_ranks_traced_or_only_one():
-    Path("melt").write_text(MELT)
-    lammps = ("lmp", "-in", "melt", "-log", "none")
+    lammps = melt(side=6, steps=20)
 
     def energy(ranks, *command):
         return re.findall(r"^energy .*", launch("openmpi", ranks, *command, env={"OMP_NUM_THREADS": 1}).stdout, re.M)

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from support import ROCTX, ROOT, build, nvidia, query, run, trace
+from support import ROCTX, ROOT, build, linked_to, nvidia, query, run, trace
 from support.tools import find_tool
 
 NCCL_CALLS = [("RCCL_API", "ncclCommSplit"), ("RCCL_API", "ncclAllReduce")]
@@ -106,7 +106,7 @@ def test_another_profilers_nvtx_is_left_to_it():
 )
 def test_a_call_of_the_real_nccl_is_recorded_once(way, options, expected):
     nccl = nvidia.package("nccl")
-    flags = (f"-I{nccl}/include", *nvidia.headers(), *nvidia.linked_to(nccl / "lib/libnccl.so.2"), "-ldl")
+    flags = (f"-I{nccl}/include", *nvidia.headers(), *linked_to(nccl / "lib/libnccl.so.2"), "-ldl")
     trace(build("nccl_calls.c", *flags), *way, options=options)
     assert query(f"SELECT category, name FROM regions WHERE NOT {UNFINISHED} ORDER BY start") == expected
     has_arguments = not way and expected[-1][0] == "RCCL_API"

@@ -1,7 +1,6 @@
 """OpenCL programs on PoCL, through the real loader."""
 
 import csv
-import json
 import re
 import signal
 from collections import Counter
@@ -10,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import ROCTX, ROOT, build, opencl, query, run, scalar, trace, weft
+from support.tables import read_processes
 
 UNFINISHED = "event_id IN (SELECT id FROM rocpd_event WHERE json_extract(extdata, '$.unfinished'))"
 CLOCK_ERROR_NS = 100_000
@@ -74,7 +74,7 @@ def test_calls_have_their_arguments_and_none_of_wefts_own_are_among_them():
     assert (arguments["properties"][1], arguments["event"][1]) == ("0", "(null)")
     with open("out_opencl_api_trace.csv") as file:
         assert [row["Function"] for row in csv.DictReader(file)] == calls
-    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    (process,) = read_processes()
     assert len(process["buffer_records"]["opencl_api"]) == len(calls)
     assert query(f"SELECT count(*), sum({UNFINISHED}) FROM kernels") == [(2, 0)]
 
@@ -170,7 +170,7 @@ def test_the_example_gives_the_same_result_and_its_kernels_have_their_lines():
     heat = program(ROOT / "examples/heat.c")
     done = trace(heat, options=("--kernel-trace", "-f", "json"), env=opencl.ENVIRONMENT)
     assert done.stdout == run(heat, env=opencl.ENVIRONMENT).stdout
-    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    (process,) = read_processes()
     kernels = process["buffer_records"]["kernel_dispatch"]
     assert sorted(Counter(kernel["dispatch_info"]["kernel_id"] for kernel in kernels).values()) == [2, 200]
     assert {site["function"] for site in process["sites"] if site["file"].endswith("heat.c")} == {

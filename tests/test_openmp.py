@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support import PROGRAMS, ROCTX, build, run, trace, weft
-from support.openmp import CLANG, ENVIRONMENT, GCC, LIBRARY, events, line_of
+from support import PROGRAMS, ROCTX, build, line_of, run, trace, weft
+from support.openmp import CLANG, ENVIRONMENT, GCC, LIBRARY, events
 
 CATEGORIES = {
     "thread": "thread_begin thread_end",

@@ -4,8 +4,8 @@ import json
 import re
 import signal
 
-from support import build, query, run, scalar, trace
-from support.openmp import CLANG, ENVIRONMENT, LIBRARY, OFFLOAD, events, line_of
+from support import build, line_of, query, run, scalar, trace
+from support.openmp import CLANG, ENVIRONMENT, LIBRARY, OFFLOAD, events
 
 DEVICE_WORK = ("--kernel-trace", "--memory-copy-trace", "--memory-allocation-trace")
 SCALE_LINE, LATER_LINE = (line_of("openmp_offload.c", mark) for mark in ("scale-region", "later-region"))

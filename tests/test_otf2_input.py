@@ -2,13 +2,11 @@
 
 import os
 import random
-import resource
-import signal
 from pathlib import Path
 
 import pytest
 
-from support import archives, perfetto, query, timelines, weft
+from support import archives, limit, perfetto, query, timelines, weft
 from support.commands import ask, converted, refusal
 from support.databases import make_database
 
@@ -70,8 +68,7 @@ def test_own_archive_gives_back_what_went_in():
 
 def test_many_locations_take_few_descriptors():
     archive = archives.generate("job", 1100, 1)
-    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))}
-    assert len(converted(archive, **few)) == 3300
+    assert len(converted(archive, **limit("NOFILE", 24))) == 3300
 
 
 @pytest.mark.parametrize("name", ["traces.def", "traces/1.evt", "traces/1.def"])
@@ -120,10 +117,6 @@ def test_a_region_of_no_known_kind_does_not_come_back_as_pytorchs():
 
 
 def test_a_full_disk_is_not_blamed_on_the_archive():
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 18, 1 << 18))
-
     archive = archives.generate("job", 1, 20000)
-    done = weft("convert", "-f", "json", "-d", "new", archive, status=1, preexec_fn=limit_files)
+    done = weft("convert", "-f", "json", "-d", "new", archive, status=1, **limit("FSIZE", 1 << 18))
     assert "File too large" in done.stderr

@@ -7,10 +7,10 @@ from textwrap import dedent
 
 import pytest
 
-from support import BUILD, query, run, scalar, trace, weft
+from support import BUILD, COMPAT, query, run, scalar, trace, weft
 
 PACKAGE = {"PYTHONPATH": BUILD / "lib/weft/python"}
-COMPAT = {"PYTHONPATH": BUILD / "libexec/weft/compat"}
+AMD_MODULES = {"PYTHONPATH": COMPAT}
 
 
 def program(text):
@@ -297,7 +297,7 @@ def test_amds_roctx_module():
         """)
     )
     command = (sys.executable, "-B", "app.py")
-    assert trace(*command, env=COMPAT).stdout == run(*command, env=COMPAT).stdout == "1 1 1 1\n-1 True\n0 0\n"
+    assert trace(*command, env=AMD_MODULES).stdout == run(*command, env=AMD_MODULES).stdout == "1 1 1 1\n-1 True\n0 0\n"
     own = [word for word in story().split() if "roctx" not in word]
     assert " ".join(own) == "+decorated +started +block mark -started -block +pushed -pushed -decorated"
 
@@ -305,9 +305,9 @@ def test_amds_roctx_module():
 def test_rocpd_as_a_module():
     traced("with weft.range('step'): pass")
     rocpd = (sys.executable, "-B", "-m", "rocpd")
-    run(*rocpd, "convert", "-i", "out_results.db", "-f", "csv", "-d", "tables", env=COMPAT)
+    run(*rocpd, "convert", "-i", "out_results.db", "-f", "csv", "-d", "tables", env=AMD_MODULES)
     assert "step" in Path("tables/out_regions_trace.csv").read_text()
-    run(*rocpd, "convert", "-i", "missing.db", "-f", "csv", env=COMPAT, status=2)
+    run(*rocpd, "convert", "-i", "missing.db", "-f", "csv", env=AMD_MODULES, status=2)
 
 
 def test_an_installation_has_the_package_and_hides_nothing_of_amds():

@@ -1,7 +1,6 @@
 """weft report, with its page in a real browser"""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,8 @@ from support.browser import Browser
 from support.commands import refusal
 from support.databases import make_database
 from support.jobs import puppet
+from support.other_tools import kineto, span, write_json
+from support.page import events_on_timeline, timeline_data
 from support.scenes import Scene
 
 PAGE = Path("out_report.html")
@@ -42,17 +43,6 @@ def report(*inputs):
     return PAGE
 
 
-def timeline_data():
-    return json.loads(re.search(r'id="timeline-data">(.*?)</script>', PAGE.read_text())[1])
-
-
-def events_on_timeline():
-    """How many are drawn one by one, and how many are in aggregates."""
-    data = timeline_data()
-    single = sum(len(row) // 3 for track in data["tracks"] for row in track["rows"])
-    return single, sum(sum(numbers[3::6]) for numbers in data["aggregates"])
-
-
 def spot(page, share, y=FIRST_ROW):
     """The place on the screen that is that far across the timeline."""
     box = page.box("#timeline canvas")
@@ -62,12 +52,6 @@ def spot(page, share, y=FIRST_ROW):
 def hover(page, *place):
     page.mouse("Moved", *spot(page, *place))
     return page.text("#tooltip")
-
-
-def kineto(path, events, **members):
-    rows = [{"ph": "X", "cat": "user_annotation", "pid": 1, "tid": 1, **event} for event in events]
-    Path(path).write_text(json.dumps({"schemaVersion": 1, **members, "traceEvents": rows}))
-    return path
 
 
 @pytest.fixture
@@ -201,20 +185,20 @@ def test_a_killed_run_is_marked(page):
 def test_a_large_trace_keeps_its_long_events_and_says_that_it_sums_the_rest(page):
     trace(*puppet("push whole ranges 400000"))
     page.open(report("out_results.db"))
-    single, summed = events_on_timeline()
+    single, summed = events_on_timeline(PAGE)
     assert single + summed == 400_001
     assert f"{summed:,} of the 400,001 events" in page.text("#aggregates")
     assert hover(page, 0.5).startswith("whole")
     page.click("[data-do=in]")
     report("out_results.db", *page.text("#aggregates code").split())
-    assert 0 < sum(events_on_timeline()) <= 400_001
+    assert 0 < sum(events_on_timeline(PAGE)) <= 400_001
 
 
 def test_many_long_names_and_threads_fit(page):
-    events = [{"name": f"{number}{'<' * 500}", "tid": number, "ts": number, "dur": 1} for number in range(8000)]
-    page.open(report(kineto("in.json", events)))
-    assert sum(events_on_timeline()) == 8000
-    assert timeline_data()["tracks"][-1]["label"] == "other threads"
+    events = [span("user_annotation", f"{number}{'<' * 500}", number, 1, (1, number)) for number in range(8000)]
+    page.open(report(write_json("in.json", kineto(events))))
+    assert sum(events_on_timeline(PAGE)) == 8000
+    assert timeline_data(PAGE)["tracks"][-1]["label"] == "other threads"
     assert "of 8,000" in page.text("#profile .note")
 
 
@@ -222,7 +206,7 @@ def test_what_nests_or_overlaps_too_deep_is_summed():
     nested = [("call", depth, 1000 - depth) for depth in range(100)]
     overlapping = [("request", 2000 + number, 3000 + number) for number in range(100)]
     report(make_database("in.db", ranges=nested + overlapping))
-    assert events_on_timeline() == (32 + 1, 68 + 99)  # the calls fill all rows but that of the first request
+    assert events_on_timeline(PAGE) == (32 + 1, 68 + 99)  # the calls fill all rows but that of the first request
 
 
 def test_bad_input_leaves_no_page():

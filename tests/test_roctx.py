@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROCTX, ROOT, build, query, run, scalar, trace, weft
+from support import BUILD, ROCTX, ROOT, build, linked_to, query, run, scalar, trace, weft
 
 RESULTS = "-1 0 1 1 1 0\n0 0 0\n0 2 0\n0 1 0 0 0\n"
 AMD_LIBRARIES = ["librocprofiler-sdk-roctx.so.1", "libroctx64.so.4"]
@@ -63,7 +63,7 @@ def test_a_range_stopped_elsewhere_belongs_to_the_thread_that_started_it():
 @pytest.mark.parametrize("soname", AMD_LIBRARIES)
 def test_a_program_linked_to_amds_library_is_traced(soname):
     library = stand_in(soname)
-    program = build("roctx_calls.c", f"-I{ROOT}/include", library, f"-Wl,-rpath,{library.parent}")
+    program = build("roctx_calls.c", f"-I{ROOT}/include", *linked_to(library))
     assert trace(program).stdout == RESULTS
     assert len(records()) == 11
 

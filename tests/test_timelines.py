@@ -7,16 +7,15 @@ from pathlib import Path
 
 import otf2
 
-from support import WEFT, perfetto, run, timelines, weft
+from support import limit, perfetto, run, timelines, weft
 from support.scenes import Scene
 
 TRACE = "out_results.pftrace"
 KIB = 1024
 
 
-def convert(*options, inputs, formats=("pftrace", "otf2"), limits=":", **run_options):
-    command = WEFT, "convert", "-f", *formats, *options, "-d", ".", "-i", *inputs
-    return run("sh", "-c", f'{limits}; exec "$@"', "sh", *command, **run_options)
+def convert(*options, inputs, formats=("pftrace", "otf2"), **run_options):
+    return weft("convert", "-f", *formats, *options, "-d", ".", "-i", *inputs, **run_options)
 
 
 def tracks(spans):
@@ -242,7 +241,7 @@ def test_many_threads_and_processes_need_few_descriptors():
         scene = Scene(number)
         scene.call("hipFree", 100, 105)
         inputs.append(scene.write(f"{number}.db"))
-    convert(inputs=inputs, formats=["otf2"], limits="ulimit -n 24")
+    convert(inputs=inputs, formats=["otf2"], **limit("NOFILE", 24))
 
     definitions = run("otf2-print", "-Werror", "-G", "out_results.otf2").stdout
     assert (definitions.count("# Events: 600,"), definitions.count("# Events: 2,")) == (1100, 40)
@@ -265,7 +264,7 @@ def test_a_failed_write_is_one_line_and_leaves_nothing():
         scene.call("hipFree", start, start + 5)
     inputs = [scene.write()]
     for kind in ("pftrace", "otf2"):
-        done = convert(inputs=inputs, formats=[kind], limits="trap '' XFSZ; ulimit -f 64", status=1)
+        done = convert(inputs=inputs, formats=[kind], status=1, **limit("FSIZE", 32 * KIB))
         (line,) = done.stderr.splitlines()
         assert f"out_results.{kind}" in line and "too large" in line
         assert os.listdir() == inputs

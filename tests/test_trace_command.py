@@ -182,7 +182,7 @@ def test_log_levels():
         (["--ompt-trace", "parallel,task"], "not commas"),
         (["--ompt-trace", "loops"], "'loops' is not one of"),
         (["-f", "xml"], "--output-format"),
-        (["--summary-groups", "("], "("),
+        (["--summary-groups", "HIP("], "'HIP(' is not a regular expression"),
         (["--runtime-trace=no", "--stats"], "every trace option is off"),
         (["-o", "folder/"], "--output-file"),
         (["-o", ""], "--output-file"),
@@ -220,9 +220,3 @@ def test_outputs_that_could_not_be_written_are_refused_before_the_start(options,
 def test_processes_that_could_not_be_traced_are_counted():
     done = trace(*shell("ulimit -f 0; {}; true", "range work"))
     assert "not traced" in done.stderr
-
-
-def test_help_and_version():
-    assert "--marker-trace" in weft().stdout
-    assert "recover" in weft("--help").stdout
-    assert "version: " in weft("--version").stdout

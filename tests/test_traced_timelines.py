@@ -1,14 +1,13 @@
 """Perfetto and OTF2 output that is written while tracing."""
 
-import json
 import re
 import signal
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-from support import ROCTX, ROOT, amd, build, openmp, perfetto, query, timelines, trace
+from support import ROCTX, amd, build, openmp, perfetto, query, timelines, trace
+from support.tables import read_processes
 
 TRACE = "out_results.pftrace"
 FORMATS = ("-f", "rocpd", "json", "pftrace", "otf2")
@@ -69,7 +68,7 @@ def test_openmp_constructs_nest_on_their_threads_and_name_their_sites():
 
 @pytest.mark.hip
 def test_kernels_of_a_program_without_hip_lie_on_their_queues():
-    program = build("hsa_work.c", f"-I{ROOT}/tests/rig", *ROCTX, *amd.link_flags("hsa-runtime64"))
+    program = amd.hsa_work()
     amd.trace_on_gpus(program, "signals", options=("--kernel-trace", *FORMATS))
     kernels = query("SELECT 'kernel_dispatch', name, start, end, 'COMPUTE Agent [1] QUEUE [0] GPU' FROM kernels")
     assert kernels and sorted(timelines.perfetto_spans()) == sorted(kernels)
@@ -77,7 +76,7 @@ def test_kernels_of_a_program_without_hip_lie_on_their_queues():
 
 @pytest.mark.hip
 def test_kernels_lie_on_their_streams_with_flows_from_their_launches():
-    program = amd.hip_program("gpu_work.hip", *ROCTX)
+    program = amd.gpu_work()
     amd.trace_on_gpus(program, "launches", 2, 5, 1, options=("--runtime-trace", *FORMATS))
     slices, notes, flows = perfetto.queries(TRACE, timelines.SLICES, timelines.ANNOTATIONS, timelines.FLOWS)
     notes = timelines.annotations_by_slice(notes)
@@ -93,7 +92,7 @@ def test_kernels_lie_on_their_streams_with_flows_from_their_launches():
     assert sorted(flow[2:] for flow in flows if flow[0] == "hipLaunchKernel") == sorted(row[:2] for row in kernels)
     assert all("gpu_work.hip:" in notes["kernel_dispatch", start]["site"] for _, start, *_ in kernels)
 
-    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    (process,) = read_processes()
     for call in process["buffer_records"]["hip_api"]:
         values = notes["hip_api", call["start_timestamp"]]
         assert (int(values["kind"]), int(values["operation"])) == (call["kind"], call["operation"])

@@ -11,14 +11,13 @@ from support import ROCTX, amd, build, query, trace, weft
 from support.openmp import CLANG
 from support.tables import (
     as_map,
-    on_terminal,
     operation_of,
     read_csv,
     read_json,
     read_processes,
     read_summary_tables,
-    width,
 )
+from support.terminal import on_terminal, width
 
 TEMPLATE = "void run<" + "ns::Pair<int, " * 4500 + "char" + ">" * 4501 + "(int)"
 HOSTILE = ['say "hi", twice', "two\nlines\r", "%s%n", "a|b\\", "<b>&amp;", "\x1b[2J", "漢字 é", TEMPLATE]
@@ -80,7 +79,7 @@ def test_csv_json_and_statistics_agree_with_the_database():
 @pytest.mark.hip
 def test_renamed_kernels_in_csv_json_and_statistics():
     options = ("--kernel-trace", "--marker-trace", "--kernel-rename", "--stats", "-f", "csv", "json", "rocpd")
-    amd.trace_on_gpus(amd.hip_program("gpu_work.hip", *ROCTX), "launches", 2, 6, 1, options=options)
+    amd.trace_on_gpus(amd.gpu_work(), "launches", 2, 6, 1, options=options)
     kernels = query("SELECT dispatch_id, iif(region = '', name, region), start, end, lds_size FROM kernels ORDER BY 1")
     assert Counter(name for _, name, *_ in kernels).items() >= {("thread 1", 6), ("thread 2", 6)}
 
@@ -146,12 +145,6 @@ def test_one_summary_covers_all_processes():
 def test_a_summary_file_is_not_indented():
     trace_ranges("step", options=("-S", "--summary-output-file", "times"))
     assert Path("out_times.txt").read_text().startswith("\nROCPROFV3 SUMMARY:\n\n| ")
-
-
-def test_a_wrong_group_is_refused_before_the_program_runs():
-    done = trace("touch", "ran", options=("--marker-trace", "--summary-groups", "HIP("), status=2)
-    assert "HIP(" in done.stderr
-    assert not Path("ran").exists()
 
 
 @pytest.mark.parametrize("columns", [30, 80, 200])

@@ -1,12 +1,12 @@
 """The acceptance suite's run of rocpd's commands leaves --pmc out. This repeats it with counters from the stand-in."""
 
 import csv
-import json
 import sys
 from pathlib import Path
 
 from support import ROOT, WEFT, run
 from support.counters import environment
+from support.tables import read_processes
 from support.tools import find_tool
 
 ACCEPTANCE = ROOT.parent / "shared/acceptance"
@@ -46,7 +46,7 @@ def test_conversions_and_summaries_of_a_run_with_counters():
     )
     assert done.returncode == 0, done.stdout[-3000:]
 
-    (process,) = json.loads(Path("out_results.json").read_text())["rocprofiler-sdk-tool"]
+    (process,) = read_processes()
     counted = process["callback_records"]["counter_collection"]
     assert len(counted) == len(process["buffer_records"]["kernel_dispatch"]) >= 1000
     with open("out_counter_collection_trace.csv") as file:

@@ -3,7 +3,7 @@
 import json
 import re
 
-from support import ROCTX, ROOT, amd, query
+from support import ROOT, amd, query
 
 REAL = sorted((ROOT.parent / "shared/data/public/rocm-learning").glob("*.db"))
 TABLES = (
@@ -31,7 +31,7 @@ def spellings(sql, database):
 
 
 def test_rows_have_the_form_of_real_ones():
-    amd.trace_on_gpus(amd.hip_program("gpu_work.hip", *ROCTX), "copies", 1, options=("--runtime-trace",))
+    amd.trace_on_gpus(amd.gpu_work(), "copies", 1, options=("--runtime-trace",))
     assert REAL
     for real in REAL:
         for table in TABLES:

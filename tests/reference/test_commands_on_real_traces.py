@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT, query, run
+from support import COMPAT, ROOT, query, run
 from support.commands import ask
 
 DATABASES = sorted((ROOT.parent / "shared/data").rglob("*.db"))
-ROCPD = BUILD / "libexec/weft/compat/rocpd"
+ROCPD = COMPAT / "rocpd"
 VIEWS = ["regions", "kernels", "memory_copies", "memory_allocations"]
 SPANS = " UNION ALL ".join(f"SELECT guid, id, pid, tid, category, start, end, stack_id FROM {view}" for view in VIEWS)
 WITH_EVENTS = [database for database in DATABASES if query(f"{SPANS} LIMIT 1", database=database)]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROCTX, ROOT, amd, weft
+from support import ROOT, amd, weft
 from support.tables import (
     as_map,
     check_csv_against_sql,
@@ -130,7 +130,7 @@ def headings_in(folder):
 
 @pytest.mark.hip
 def test_the_tracers_csv_files_have_upstreams_names_and_headings():
-    program = amd.hip_program("gpu_work.hip", *ROCTX)
+    program = amd.gpu_work()
     domains = (
         "--hip-runtime-trace",
         "--marker-trace",

@@ -3,6 +3,8 @@
 import fcntl
 import hashlib
 import os
+import re
+import resource
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -11,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build")).resolve()
 WEFT = BUILD / "bin/weft"
+COMPAT = BUILD / "libexec/weft/compat"
 PROGRAMS = ROOT / "tests/programs"
 
 # Links a program to the ROCTx library that weft ships.
@@ -44,12 +47,36 @@ def trace(*command, options=("--marker-trace",), **run_options):
     return weft(*options, "-o", "out", "--", *command, **run_options)
 
 
+def limit(kind, most):
+    """The option of run() that sets one of the command's limits, such as "FSIZE"."""
+    return {"preexec_fn": lambda: resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (most, most))}
+
+
+def linked_to(library):
+    return ("-Wl,--no-as-needed", library, f"-Wl,-rpath,{library.parent}")
+
+
+def line_of(source, mark):
+    """In a file of tests/programs, the number of the line whose comment is `mark`."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    (number,) = (i for i, line in enumerate(lines, 1) if line.removesuffix(" */").endswith(f" {mark}"))
+    return number
+
+
+def _with_headers(path):
+    """The content of a file, and of the project's own files that it includes."""
+    content = path.read_bytes()
+    names = [name.decode() for name in re.findall(rb'^#include [<"]([\w./]+)[>"]', content, re.M)]
+    headers = (folder / name for name in names for folder in (path.parent, PROGRAMS, ROOT / "include"))
+    return content + b"".join(_with_headers(header) for header in headers if header.is_file())
+
+
 def build(source, *flags, compiler=("cc", "-O2", "-g", "-pthread", "-D_GNU_SOURCE"), name=None):
     """Compiles a file of tests/programs, once for all tests and workers, and returns the result's path."""
     source = PROGRAMS / source
     command = [str(word) for word in (*compiler, source, *flags)]
-    inputs = [source, *sorted(source.parent.glob("*.h"))]
-    key = hashlib.sha256(repr(command).encode() + b"".join(path.read_bytes() for path in inputs))
+    sources = [source, *(flag for flag in flags if isinstance(flag, Path) and flag.suffix == ".c")]
+    key = hashlib.sha256(repr(command).encode() + b"".join(map(_with_headers, sources)))
     folder = BUILD / "test-programs" / key.hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     result = folder / (name or source.stem)

@@ -9,12 +9,13 @@ import tempfile
 from collections import namedtuple
 from pathlib import Path
 
-from . import BUILD, PROGRAMS, ROOT, build, run, weft
+from . import BUILD, PROGRAMS, ROCTX, ROOT, build, run, weft
 
 HARDWARE = os.environ.get("WEFT_AMD_HARDWARE") == "1"
 HIP_LIB = os.environ.get("WEFT_HIP_LIB")
 HSA_HEADERS = f"-I{Path(HIP_LIB).expanduser().parents[1] if HIP_LIB else '/usr'}/include/hsa"
 FIRST_GPU_ID = 1000
+OURS = "name NOT LIKE '__amd_rocclr%'"  # SQL that leaves out the kernels that HIP launches for itself
 
 DriverKernel = namedtuple("DriverKernel", "gpu queue start end grid_x grid_y grid_z group_x group_y group_z lds")
 DriverCopy = namedtuple("DriverCopy", "gpu queue start end size")
@@ -133,6 +134,14 @@ def hip_program(source: str | Path, *flags: str, name: str | None = None) -> Pat
     common = ("-O1", "-gdwarf-4", "-fPIC", f"-I{ROOT}/include", f"-I{PROGRAMS}")
     compiled = build(source, "-c", compiler=(*compiler, *common), name="program.o")
     return build(compiled, *link_flags(), *flags, name=name or (PROGRAMS / source).stem)
+
+
+def gpu_work():
+    return hip_program("gpu_work.hip", *ROCTX)
+
+
+def hsa_work():
+    return build("hsa_work.c", *ROCTX, *link_flags("hsa-runtime64"), "-ldl")
 
 
 def trace_on_gpus(*command, options=("--kernel-trace",), gpus=1, env=None, **run_options):

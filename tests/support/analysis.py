@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from . import build, run, weft
+from . import run, weft
+from .archives import otf2_program
 
 US, MS = 1000, 1000_000
 
@@ -133,6 +134,5 @@ class MpiJob:
             self._region(rank, "MPI_Bcast", ends[rank], [("begin", 0)], [("bcast", root)])
 
     def write(self, folder="job"):
-        program = build("otf2_script.c", *run("pkg-config", "--cflags", "--libs", "otf2").stdout.split())
-        run(program, folder, len(self.ranks), input="".join(self.lines))
+        run(otf2_program("otf2_script.c"), folder, len(self.ranks), input="".join(self.lines))
         return Path(folder) / "traces.otf2"

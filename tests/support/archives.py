@@ -9,10 +9,13 @@ from . import build, run
 Event = namedtuple("Event", "kind location time details")
 
 
+def otf2_program(source):
+    return build(source, *run("pkg-config", "--cflags", "--libs", "otf2").stdout.split())
+
+
 def generate(folder="job", ranks=2, rounds=2, *quirks):
     """See tests/programs/otf2_job.c."""
-    program = build("otf2_job.c", *run("pkg-config", "--cflags", "--libs", "otf2").stdout.split())
-    run(program, folder, ranks, rounds, *quirks)
+    run(otf2_program("otf2_job.c"), folder, ranks, rounds, *quirks)
     return Path(folder) / "traces.otf2"
 
 

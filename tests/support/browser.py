@@ -1,6 +1,5 @@
 """A page in headless Chromium, driven by the DevTools protocol over a pair of pipes."""
 
-import base64
 import json
 import os
 import select
@@ -110,6 +109,3 @@ class Browser:
         for key in keys:
             self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key if len(key) == 1 else "")
         self.settle()
-
-    def screenshot(self, path):
-        Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

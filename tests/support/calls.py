@@ -3,7 +3,7 @@
 import json
 from collections import namedtuple
 
-from . import PROGRAMS, build, query
+from . import PROGRAMS, build, linked_to, query
 
 Call = namedtuple("Call", "name arguments result details")
 
@@ -11,10 +11,6 @@ Call = namedtuple("Call", "name arguments result details")
 def stand_in(name="libamdhip64.so.7", copy=1, versioned=True):
     versions = (f"-Wl,--version-script={PROGRAMS}/calls/versions.map",) if versioned else ()
     return build("calls/stand_in.c", "-shared", "-fPIC", f"-DCOPY={copy}", f"-Wl,-soname,{name}", *versions, name=name)
-
-
-def linked_to(library):
-    return (library, f"-Wl,-rpath,{library.parent}")
 
 
 def caller(**options):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from . import ROCTX, amd, build, weft
+from . import amd, build, weft
 
 
 def environment(version=(1, 0), gpus=1):
@@ -20,5 +20,5 @@ def environment(version=(1, 0), gpus=1):
 
 def count(*options, scene=("launches", 1, 10, 0), env=None, **more):
     """Traces a scene of gpu_work.hip into ./out_results.db."""
-    program = amd.hip_program("gpu_work.hip", *ROCTX)
+    program = amd.gpu_work()
     return weft(*options, "-o", "out", "--", program, *scene, env=env or environment(), **more)

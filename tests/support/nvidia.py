@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from . import build, trace
+from . import build, linked_to, trace
 from .tools import find_tool
 
 Flags = tuple[object, ...]
@@ -31,10 +31,6 @@ def newest_records(include):
     for kind in ("Kernel", "Memcpy", "MemcpyPtoP", "Memset", "Memory"):
         version = max(map(int, re.findall(rf"^}} CUpti_Activity{kind}(\d+);", text, re.M)))
         yield f"-D{kind.upper()}=CUpti_Activity{kind}{version}"
-
-
-def linked_to(library: Path) -> Flags:
-    return ("-Wl,--no-as-needed", library, f"-Wl,-rpath,{library.parent}")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import json
 from collections import namedtuple
 
-from support import PROGRAMS, build, query
+from support import build, query
 
 LLVM_LIB = "/usr/lib/llvm-19/lib"
 CLANG = ("clang-19", "-O1", "-g", "-fopenmp", "-D_GNU_SOURCE", f"-L{LLVM_LIB}")
@@ -19,13 +19,6 @@ Event = namedtuple("Event", "name tid start end id parent function file line unf
 
 def plugin(function, *flags, compiler=CLANG):
     return build("openmp_plugin.c", f"-DNAME={function}", *LIBRARY, *flags, compiler=compiler, name=f"lib{function}.so")
-
-
-def line_of(source, mark):
-    """The number of the line whose comment is `mark`."""
-    lines = (PROGRAMS / source).read_text().splitlines()
-    (number,) = (i for i, line in enumerate(lines, 1) if line.removesuffix(" */").endswith(f" {mark}"))
-    return number
 
 
 def events(name="%", **options):

@@ -1,23 +1,15 @@
 """Strict readers of weft's tables, and the check that they hold what SQL finds in a database."""
 
 import csv
-import fcntl
 import json
-import os
-import pty
 import re
 import statistics
-import struct
-import subprocess
-import termios
-import unicodedata
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from support import WEFT, query, weft
+from support import query, weft
 
 csv.field_size_limit(1 << 24)
 
@@ -60,25 +52,6 @@ def read_summary_tables(text):
         lines = [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in body.split("\n")[:-1]]
         tables[title] = [dict(zip(lines[0], line, strict=True)) for line in lines[2:]]
     return tables
-
-
-def on_terminal(*arguments, columns):
-    """The lines that weft shows on a terminal of that width, but for its messages."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 50, columns, 0, 0))
-    shown = b""
-    with subprocess.Popen([WEFT, *arguments], stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs) as process:
-        os.close(theirs)
-        with suppress(OSError):
-            while piece := os.read(ours, 1 << 16):
-                shown += piece
-    os.close(ours)
-    assert process.returncode == 0, shown
-    return [line for line in shown.decode().split("\r\n") if "weft: " not in line]
-
-
-def width(line):
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line)
 
 
 def check_csv_against_sql(database):
