@@ -1,12 +1,31 @@
+import os
+import re
+import signal
+from contextlib import suppress
+
 import pytest
 
 pytest.register_assert_rewrite("support")
 
+# A batch job's variables and the user's settings would rename weft's files. scripts/test-threads needs the exception.
+for name in list(os.environ):
+    if re.match("(SLURM|OMPI_COMM|PMIX?|ROCPD|ROCPROF)_", name) and name != "ROCPROF_PRELOAD":
+        del os.environ[name]
+
+
+def kill_processes_in(folder):
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        with suppress(OSError):
+            if pid != os.getpid() and f"{os.readlink(f'/proc/{pid}/cwd')}/".startswith(f"{folder}/"):
+                os.kill(pid, signal.SIGKILL)
+
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
-    """Each test runs in an empty folder."""
+    """Each test runs in an empty folder. What it leaves running there, as after a failure or a time-out, is killed."""
     monkeypatch.chdir(tmp_path)
+    yield
+    kill_processes_in(tmp_path)
 
 
 @pytest.hookimpl(hookwrapper=True)

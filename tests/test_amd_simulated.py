@@ -81,6 +81,7 @@ def test_tracing_adds_no_packet_to_the_gpus_work():
     amd.trace_on_gpus(gpu_work(), "timed", 20)
     for kind in (amd.DriverKernel, amd.DriverBarrier):
         assert len(amd.driver_log(kind)) == len(amd.driver_log(kind, "untraced.log"))
+    assert len(amd.driver_log(amd.DriverKernel)) == 20
 
 
 def test_no_kernel_starts_before_its_launch_though_the_gpus_clock_is_behind():
@@ -141,9 +142,9 @@ def test_beside_another_profiler_threads_that_fill_one_queue_keep_their_kernels(
 
 def test_beside_another_profiler_copies_have_the_right_times():
     trace_beside("registered intercept", "before", "copies", 5)
-    assert [length for (length,) in query("SELECT duration FROM memory_copies ORDER BY start")] == pytest.approx(
-        [copy.end - copy.start for copy in amd.driver_log(amd.DriverCopy)], abs=2
-    )
+    lengths = [length for (length,) in query("SELECT duration FROM memory_copies ORDER BY start")]
+    assert len(lengths) >= 10
+    assert lengths == pytest.approx([copy.end - copy.start for copy in amd.driver_log(amd.DriverCopy)], abs=2)
 
 
 def test_a_tool_that_comes_between_weft_and_the_gpu_is_reported():

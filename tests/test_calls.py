@@ -12,6 +12,7 @@ import pytest
 
 from support import BUILD, ROOT, build, linked_to, nvidia, run, trace, weft
 from support.calls import caller, calls, named, plugin, stand_in
+from support.damage import survive
 from support.spools import chunk_offsets, overwrite
 
 HIP = ("--hip-trace",)
@@ -89,7 +90,7 @@ def test_calls_after_a_damaged_chunk_decode_alone_and_scrambled_ones_crash_nothi
         shutil.copytree(spool, path.parent, dirs_exist_ok=True)
         for start in offsets[:-1]:
             overwrite(path, start + 64 + generator.randrange(3000), generator.randbytes(4))
-        assert weft("recover", path.parent, status=None).returncode in (0, 1)
+        survive("recover", path.parent)
 
 
 def test_a_function_from_the_global_scope_is_traced_and_one_that_the_runtime_lacks_is_not_found():

@@ -203,7 +203,9 @@ def test_a_rank_killed_under_its_wrapper_script_is_refused(pair):
 @pytest.mark.parametrize("ending", ["", "exit 0", "quick_exit", "exec true", "exec env -i true"])
 def test_a_child_that_ends_by_itself_is_not_taken_for_killed(ending):
     trace("sh", "-c", '"$@"; true', "sh", *puppet(f"range step {ending}"))
-    assert "killed" not in weft("summary", "out_results.db").stderr
+    done = weft("summary", "out_results.db")
+    assert "step" in done.stdout
+    assert "killed" not in done.stderr
 
 
 def test_a_run_killed_outside_every_range_is_refused(pair):

@@ -77,7 +77,7 @@ def test_the_manual_is_right_about_every_option():
 def test_the_manual_lists_all_that_weft_ignores_or_hands_over():
     source = (ROOT / "src/cli/trace/trace_options_idle.c").read_text()
     listed = {spelling for spellings, *_ in manual_rows() for spelling in spellings}
-    assert {f"--{name}" for name in re.findall(r'(?:IDLE|UNBUILT)\("([\w-]+)"', source)} <= listed
+    assert set() < {f"--{name}" for name in re.findall(r'(?:IDLE|UNBUILT)\("([\w-]+)"', source)} <= listed
 
 
 def test_options_without_effect_leave_the_trace_as_it_is():

@@ -25,7 +25,9 @@ def play(*scene, options=("--runtime-trace",), env=None, **more):
 
 
 def assert_kernels_lie_between_their_calls_and_the_waits():
-    for (tid,) in query("SELECT DISTINCT tid FROM kernels"):
+    threads = query("SELECT DISTINCT tid FROM kernels")
+    assert len(threads) == 2
+    for (tid,) in threads:
         calls = dict(query("SELECT stack_id, start FROM regions WHERE tid = ? AND name LIKE '%NDRangeKernel'", tid))
         waits = query("SELECT start, end FROM regions WHERE tid = ? AND name = 'clFinish' ORDER BY start DESC", tid)
         last_end = 0

@@ -36,6 +36,7 @@ def tell(*steps, options=("--ompt-trace",), env=ENVIRONMENT, **run_options):
 
 
 def assert_nested_and_finished(all_events):
+    assert all_events
     assert not [event for event in all_events if event.unfinished]
     by_id = {event.id: event for event in all_events}
     assert len(by_id) == len(all_events)

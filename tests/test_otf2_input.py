@@ -8,6 +8,7 @@ import pytest
 
 from support import archives, limit, perfetto, query, timelines, weft
 from support.commands import ask, converted, refusal
+from support.damage import survive
 from support.databases import make_database
 
 
@@ -100,8 +101,8 @@ def test_damaged_events_never_crash():
         damaged = bytearray(whole)
         damaged[chance.randrange(len(whole))] = chance.randrange(256)
         path.write_bytes(damaged)
-        done = weft("convert", "-f", "rocpd", "otf2", archive, status=None)
-        assert done.returncode == 0 or (done.returncode == 1 and str(path) in done.stderr), done.stderr
+        done = survive("convert", "-f", "rocpd", "otf2", archive)
+        assert done.returncode == 0 or str(path) in done.stderr
 
 
 def test_diff_takes_an_archive_that_lacks_only_details():

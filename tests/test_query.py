@@ -6,7 +6,6 @@ import random
 import signal
 import sqlite3
 import subprocess
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from support import WEFT, weft
 from support.commands import ask, refusal, snapshot
 from support.databases import guid_of, make_database
 from support.full_database import make_full_database
+from support.jobs import wait_until
 from support.other_tools import write_sqlite
 
 
@@ -180,8 +180,9 @@ def test_an_interrupt_leaves_nothing_behind():
     Path("scratch").mkdir()
     command = [WEFT, "query", "--query", endless, "--format", "csv", "-d", "out", "run"]
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": "scratch"}) as process:
-        while process.poll() is None and not list(Path().glob("out/.*/out.csv")):
-            time.sleep(0.01)
-        process.terminate()
+        try:
+            wait_until(lambda: any(Path().glob("out/.*/out.csv")))
+        finally:
+            process.terminate()
     assert process.returncode == -signal.SIGTERM
     assert os.listdir("out") == os.listdir("scratch") == []

@@ -12,6 +12,7 @@ import pytest
 
 from support import ROCTX, build, weft
 from support.commands import ask, refusal, snapshot
+from support.damage import survive
 from support.databases import make_database
 from support.full_database import change, make_full_database
 from support.tables import operation_of, read_processes
@@ -205,5 +206,5 @@ def test_damage_anywhere_is_survived(name):
         for _ in range(3):
             content[generator.randrange(len(content))] = generator.choice(b'0123456789999",{[\0\xff')
         path.write_bytes(content)
-        done = weft("convert", "-f", "csv", "json", "pftrace", "otf2", "rocpd", "-d", "out", "run", status=None)
-        assert done.returncode == 0 or (done.returncode == 1 and done.stderr.count("weft: error: ") == 1), done.stderr
+        done = survive("convert", "-f", "csv", "json", "pftrace", "otf2", "rocpd", "-d", "out", "run")
+        assert done.stderr.count("weft: error: ") == done.returncode

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import ROCTX, WEFT, build, query, run, scalar, trace, weft
+from support.damage import survive
 from support.spools import chunk_offsets, overwrite
 
 
@@ -211,4 +212,4 @@ def test_scrambled_spools_never_crash_the_reader(program):
         for _ in range(generator.randint(1, 20)):
             page = generator.randrange(size // 4096) * 4096
             overwrite(path, page + generator.randrange(generator.choice([160, 4096])), generator.randbytes(2))
-        assert weft("recover", path.parent, status=None).returncode in (0, 1)
+        survive("recover", path.parent)

@@ -142,8 +142,9 @@ def test_recovery_waits_for_a_live_run_and_leaves_it_alone():
     with job(puppet("range before say ready echo range after")) as live:
         live.line()
         with subprocess.Popen([WEFT, "recover", "."], stderr=subprocess.PIPE, text=True) as recovery:
-            assert "waiting for 1 run" in recovery.stderr.readline()
+            said = recovery.stderr.readline()
             assert live.finish()[0] == 0
+            assert "waiting for 1 run" in said
             assert recovery.wait(PATIENCE_S) == 0
     assert (names(), files()) == (["before", "after"], ["out_results.db"])
 

@@ -1,10 +1,18 @@
-"""Damages spools."""
+"""Damaged input, which may be refused but must crash nothing."""
 
 import random
 import shutil
 from pathlib import Path
 
 from . import weft
+
+
+def survive(*arguments):
+    """Runs weft, which must succeed or say why not. A sanitizer ends it with 1 too, so that status is not enough."""
+    done = weft(*arguments, status=None)
+    assert done.returncode == 0 or (done.returncode == 1 and "weft: error: " in done.stderr), done.stderr
+    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+    return done
 
 
 def recover_scrambled_copies():
@@ -24,7 +32,4 @@ def recover_scrambled_copies():
             for offset in generator.sample(used, min(len(used), 10)):
                 scrambled[offset + generator.randrange(4)] = generator.randrange(256)
             path.write_bytes(scrambled)
-        done = weft("recover", spool, status=None)
-        assert done.returncode in (0, 1) and "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, (
-            done.stderr
-        )
+        survive("recover", spool)
