@@ -21,13 +21,13 @@ def assert_healthy():
 
 
 def trace_openmp(mode):
-    trace(build("faults_openmp.c", compiler=openmp.CLANG), mode, options=(), env=openmp.ENVIRONMENT)
+    trace(build("planted_openmp.c", compiler=openmp.CLANG), mode, options=(), env=openmp.ENVIRONMENT)
 
 
 def test_uneven_openmp_work_is_found_at_its_line():
     trace_openmp("uneven")
     finding = first_finding("openmp_imbalance", 600)
-    assert f"relax (faults_openmp.c:{line_of('faults_openmp.c', 'relax')})" in finding["title"]
+    assert f"relax (planted_openmp.c:{line_of('planted_openmp.c', 'relax')})" in finding["title"]
 
 
 @pytest.mark.parametrize("mode", ("even", "tasks"))
@@ -38,7 +38,7 @@ def test_even_openmp_work_is_healthy(mode):
 
 
 def trace_gpu(fault, **options):
-    amd.trace_on_gpus(amd.hip_program("faults_gpu.hip", *ROCTX), fault, options=("--sys-trace",), **options)
+    amd.trace_on_gpus(amd.hip_program("planted_gpu.hip", *ROCTX), fault, options=("--sys-trace",), **options)
 
 
 @pytest.mark.hip
@@ -47,7 +47,7 @@ def test_an_idle_gpu_is_put_down_to_its_cause(fault, cost_ms, name):
     trace_gpu(fault)
     finding = first_finding(fault, cost_ms)
     assert name in finding["title"]
-    assert fault != "sync" or "at main (faults_gpu.hip:" in words_of(finding)
+    assert fault != "sync" or "at main (planted_gpu.hip:" in words_of(finding)
 
 
 @pytest.mark.hip
@@ -64,14 +64,14 @@ def test_a_killed_program_tells_what_its_thread_and_its_queue_were_inside():
     trace_gpu("hang", status=-signal.SIGALRM)
     finding = first_finding("unfinished", 500)
     assert "endless" in finding["title"]
-    assert "in hipDeviceSynchronize at hang (faults_gpu.hip:" in words_of(finding)
+    assert "in hipDeviceSynchronize at hang (planted_gpu.hip:" in words_of(finding)
     inside = [row["inside"] for row in analyze(".")["open_work"]]
     assert inside[0].startswith("evaluate > hipDeviceSynchronize")
     assert inside[-1] == "endless(rig_order), and 1 more behind it"
 
 
 def trace_mpi(fault, **options):
-    program = build("faults_mpi.c", compiler=("mpicc.openmpi", "-O1", "-g"))
+    program = build("planted_mpi.c", compiler=("mpicc.openmpi", "-O1", "-g"))
     launchers.launch("openmpi", 3, WEFT, "--mpi-trace", "-o", "out", "--", program, fault, **options)
 
 

@@ -194,7 +194,7 @@ def test_the_sdk_is_loaded_only_for_counters():
 
 @pytest.mark.parametrize(("option", "status"), [("--pmc=SQ_WAVES", 2), ("-L", 1)])
 def test_other_vendors_devices_get_the_name_of_their_tool(option, status):
-    machine = build("rocprofiler_register.c", "-shared", "-fPIC", "-DONLY_NVIDIA")
+    machine = build("nvidia_machine.c", "-shared", "-fPIC")
     env = {"LD_PRELOAD": machine, "ASAN_OPTIONS": "verify_asan_link_order=0"}
     done = weft(option, "--", "echo", "ran", env=env, status=status)
     assert (done.stdout, "Nsight Compute (ncu)" in done.stderr) == ("", True)

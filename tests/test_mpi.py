@@ -135,12 +135,12 @@ def test_calls_that_come_again_keep_their_own_arguments():
         )
 
 
-def mpi_four():
-    return build("mpi_four.c", compiler=("mpicc.mpich", "-O1", "-w"))
+def mpi_version_4():
+    return build("mpi_version_4.c", compiler=("mpicc.mpich", "-O1", "-w"))
 
 
 def test_large_counts_and_persistent_collectives():
-    launch("mpich", 2, *TRACER, mpi_four())
+    launch("mpich", 2, *TRACER, mpi_version_4())
     assert "match" not in merge()
     assert matched() == [(0, 1, 12), (0, 1, 16), (0, 1, 20), (0, 1, 24), (1, 0, 20), (1, 0, 24)]
     sql = "SELECT operation, rank, root, sent_size, received_size, count(*) FROM collectives GROUP BY 1, 2, 3, 4, 5"
@@ -155,7 +155,7 @@ def test_large_counts_and_persistent_collectives():
 
 
 def test_what_otf2_cannot_hold_is_counted():
-    launch("mpich", 2, *TRACER, mpi_four(), "sessions")
+    launch("mpich", 2, *TRACER, mpi_version_4(), "sessions")
     command = (WEFT, "convert", "job", "-f", "otf2", "-d", "shown", "-o", "out")
     for done in (run(*command), launch("mpich", 2, *command)):
         assert done.stderr.count("beyond MPI_COMM_WORLD: 6;") == 1

@@ -198,8 +198,7 @@ static void ending()
     }
 }
 
-/* One launch in each of: no range, two nested ranges, a pause. Then one that needs scratch memory, on a named stream.
- */
+/* One launch in each of: no range, two nested ranges, a pause. Then one with scratch memory, on a named stream. */
 static void marked()
 {
     roctxNameHipDevice("first card", 0);

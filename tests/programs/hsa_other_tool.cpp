@@ -3,8 +3,8 @@
  *   intercept   as rocprofiler-sdk of ROCm 6 and 7: every queue is an intercept queue, every kernel and copy gets the
  *               tool's signal, and a kernel's own moves to a barrier behind it
  *   idle        the same queues, but it records nothing
- *   doorbell    as that of 2026: it keeps a write index of its own, and raises each kernel's signal until it has read
- * it registered  it gets the tables as AMD's builds hand them to the SDK, through rocprofiler-register
+ *   doorbell    as that of 2026: it keeps its own write index, and raises a kernel's signal until it has read it
+ *   registered  it gets the tables as AMD's builds hand them to the SDK, through rocprofiler-register
  */
 #define AMD_INTERNAL_BUILD
 #include <amd_hsa_queue.h>

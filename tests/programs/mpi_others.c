@@ -1,5 +1,4 @@
-/* What else may bear MPI's names: a profiling tool, a serial stand-in with its user, and a program that looks for MPI.
- */
+/* What else may bear MPI's names: a profiling tool, a serial stand-in with its user, and a program that seeks MPI. */
 #include <dlfcn.h>
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-/* Stories for two or more ranks. Each message has a size of its own, by which the tests know it on both sides. */
+/* Stories for one or two ranks. Each message has a size of its own, by which the tests know it on both sides. */
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>

@@ -1,18 +1,9 @@
 /* Stands in for rocprofiler-register, which AMD's builds of HSA call as they start: it loads the SDK if a tool is
- * named. With ONLY_NVIDIA it stands in for a machine with that vendor's driver instead. */
+ * named. */
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-#ifdef ONLY_NVIDIA
-int access(const char *path, int mode)
-{
-    return strcmp(path, "/dev/nvidiactl") == 0 ? 0 : faccessat(AT_FDCWD, path, mode, 0);
-}
-#else
 int hsa_init(void)
 {
     static int calls;
@@ -26,4 +17,3 @@ int hsa_init(void)
     }
     return ((int (*)(void))dlsym(RTLD_NEXT, "hsa_init"))();
 }
-#endif

@@ -1,4 +1,4 @@
-/* faults_gpu healthy|host_late|sync|hang: five steps of a GPU program, with that fault. */
+/* planted_gpu healthy|host_late|sync|hang: five steps of a GPU program, with that fault. */
 #include "kernels.h"
 
 #include <signal.h>

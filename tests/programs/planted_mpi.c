@@ -1,4 +1,4 @@
-/* faults_mpi healthy|straggler|late_sender|hang: four steps of an MPI job in which rank 1 has that fault. */
+/* planted_mpi healthy|straggler|late_sender|hang: four steps of an MPI job in which rank 1 has that fault. */
 #include <mpi.h>
 #include <signal.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* faults_openmp even|uneven|tasks: four threads sleep through 1.2 s of work, so that their times need no processor. */
+/* planted_openmp even|uneven|tasks: four threads sleep through 1.2 s of work, so that their times need no processor. */
 #include <string.h>
 #include <unistd.h>
 
