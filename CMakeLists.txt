@@ -27,7 +27,7 @@ add_subdirectory(src)
 add_subdirectory(python)
 add_subdirectory(examples)
 install(DIRECTORY docs DESTINATION share/doc/weft)
-install(FILES LICENSE README.md DESTINATION share/doc/weft)
+install(FILES LICENSE README.md CHANGELOG.md CONTRIBUTING.md DESTINATION share/doc/weft)
 add_subdirectory(packaging) # last, as it adds to all that is installed
 
 if(WEFT_TESTS)

@@ -1,1 +1,1 @@
-"""`make fuzz`: see docs/development/building.md."""
+"""`make fuzz`: see docs/development/testing.md."""

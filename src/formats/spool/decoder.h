@@ -49,6 +49,7 @@ struct replay {
     uint64_t end_ns;           /* the image's last known time; final by the time of close() */
 };
 
+/* Any function but open() may be NULL. */
 struct decoder {
     uint64_t domains; /* SPOOL_DOMAIN_BIT()s */
     /* Called before the first event of any of its domains. Returns the state that the others get. */

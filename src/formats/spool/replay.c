@@ -500,7 +500,7 @@ void replayer_run_image(struct replayer *replayer, struct spool_file *file, cons
     /* Sites go last, since others may still need them. */
     for (int last = 0; last <= 1; last++)
         for (size_t i = 0; i < arrlenu(replayer->opened); i++)
-            if ((replayer->opened[i].decoder == &sites_decoder) == last)
+            if ((replayer->opened[i].decoder == &sites_decoder) == last && replayer->opened[i].decoder->close)
                 replayer->opened[i].decoder->close(replayer->opened[i].state);
     arrfree(replayer->opened);
     memset(replayer->by_domain, 0, sizeof replayer->by_domain);
