@@ -9,7 +9,7 @@ from functools import partial
 from bench import yardsticks
 from bench.arrivals import count_rows, expect
 from bench.harness import ROOT, WEFT, Bench, Row
-from tests.support import nvidia, scalar
+from tests.support import nvidia
 
 KERNELS_PER_ROUND = 500
 ROUNDS_OF_LAUNCHES = 100
@@ -73,8 +73,8 @@ def torch_rows(bench: Bench) -> Iterator[Row]:
     def traced_ms() -> float:
         out = bench.fresh_folder()
         ms = bench.run(WEFT, "-d", out, "-o", "out", "--", *command, "plain", steps).figure("ms")
-        timed = "SELECT count(*) FROM kernels WHERE start > (SELECT start FROM regions WHERE name = 'timed')"
-        expect("PyTorch's kernels", scalar(timed, database=out / "out_results.db"), kernels["profiler"])
+        timed = "kernels WHERE start > (SELECT start FROM regions WHERE name = 'timed')"
+        expect("PyTorch's kernels", count_rows(out / "out_results.db", timed), kernels["profiler"])
         return ms
 
     ways = {"untraced": lambda: bench.run(*command, "plain", steps).figure("ms")}
