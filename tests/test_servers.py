@@ -117,6 +117,26 @@ def test_weft_as_the_first_process_of_a_container_is_reached_from_inside_and_out
     assert sorted(names(path) for path in by_pid("outside").values()) == [["first"], ["second"]]
 
 
+def test_reading_snapshots_that_overlap_gets_a_warning_and_reading_separate_captures_none():
+    with job(puppet("range first say ready await stop"), KEEP_LAST) as server:
+        server.line()
+        weft("snapshot", server.pid, "-d", "snapshots/1")
+        weft("snapshot", server.pid, "-d", "snapshots/2")
+    assert "may count twice" in weft("summary", "snapshots").stderr
+    assert "twice" not in weft("diff", "--allow-incomplete", "snapshots/1", "snapshots/2").stderr
+
+    with job(
+        puppet("say ready await a range first say done await b range second say done await stop"), STANDBY
+    ) as server:
+        server.line()
+        for step in "ab":
+            with attached(server.pid, "-d", f"captures/{step}"):
+                Path(step).touch()
+                server.line()
+    both = weft("summary", "captures")
+    assert ("first" in both.stdout, "second" in both.stdout, both.stderr) == (True, True, "")
+
+
 def test_a_process_that_is_not_under_weft_is_refused_with_the_command_to_use():
     with subprocess.Popen(
         ["sh", "-c", "echo; read line", "my server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
