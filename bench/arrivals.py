@@ -5,9 +5,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from bench.harness import Bench
-from bench.process import BenchError
-from bench.yardsticks import otf2_flags
+from bench.harness import WEFT, Bench
+from bench.process import BenchError, Run
+from tests.support.archives import otf2_flags
 
 RECORD_TABLES = ("rocpd_region", "rocpd_kernel_dispatch", "rocpd_memory_copy", "rocpd_memory_allocate")
 
@@ -44,10 +44,18 @@ def count_spans(bench: Bench, kind: str, folder: Path) -> int:
         case "summary":
             return sum(count_calls(path) for path in folder.rglob("*_summary.csv"))
         case _:
-            counter = bench.build(f"count_{kind}.c", *otf2_flags(bench))
+            counter = bench.build(f"count_{kind}.c", *otf2_flags())
             return sum(int(bench.run(counter, path).stdout) for path in folder.rglob(f"*.{kind}"))
 
 
 def expect(what: str, arrived: int, least: int, most: int | None = None) -> None:
     if not least <= arrived <= (least if most is None else most):
         raise BenchError(f"{what}: {arrived} events arrived, of {least}")
+
+
+def summarise(bench: Bench, trace: Path, spans: int) -> Run:
+    """Runs `weft summary`, which must account for all of a trace's spans."""
+    out = bench.fresh_folder()
+    run = bench.run(WEFT, "summary", "-f", "csv", "-d", out, "-i", trace)
+    expect(f"summary of {trace.name}", count_spans(bench, "summary", out), spans)
+    return run

@@ -1,18 +1,16 @@
 """What a topic works with: a folder, programs, interleaved medians and rows."""
 
-import os
 import shutil
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from bench.process import Run, measure
+from tests import support
 
-ROOT = Path(__file__).resolve().parents[1]
-BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build")).resolve()
-WEFT = BUILD / "bin/weft"
-ROCTX = (f"-I{ROOT}/include", f"-L{BUILD}/lib", "-lweft-roctx", f"-Wl,-rpath,{BUILD}/lib")
+ROOT, BUILD, WEFT, ROCTX = support.ROOT, support.BUILD, support.WEFT, support.ROCTX
 
 MILLION = 1_000_000
 ROUNDS = 5
@@ -94,6 +92,18 @@ class Bench:
         """Takes turns among the measurements, so that a machine's changing speed touches all alike."""
         rounds = [[take() for take in measurements.values()] for _ in range(1 if self.trial else count)]
         return dict(zip(measurements, map(statistics.median, zip(*rounds))))
+
+    def compare_runs(self, yardstick: Yardstick, runs: Mapping[str, Callable[[], Run]]) -> tuple[Comparison, Row]:
+        """Compares the seconds of whole commands. The row has the peak memory of any of them."""
+        peaks_mb = [0.0]
+
+        def seconds(take: Callable[[], Run]) -> float:
+            run = take()
+            peaks_mb.append(run.peak_mb)
+            return run.seconds
+
+        comparison = self.compare(yardstick, {work: partial(seconds, take) for work, take in runs.items()})
+        return comparison, Row("  peak memory of any of these", max(peaks_mb), MEMORY_TARGET_MB, "MB")
 
     def compare(self, yardstick: Yardstick, measurements: Mapping[str, Measurement]) -> Comparison:
         medians = self.medians({yardstick.name: yardstick.measure, **measurements})

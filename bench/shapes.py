@@ -11,10 +11,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bench import foreign
-from bench.harness import ROCTX, ROOT, WEFT, Bench
+from bench.harness import ROCTX, WEFT, Bench
 from bench.process import Run
-from bench.yardsticks import otf2_flags
 from tests.support import nvidia
+from tests.support.archives import otf2_program
 
 # What programs/shapes.c does.
 TRACED = {
@@ -136,8 +136,7 @@ class Shape:
         ranks, quirk = JOBS[self.name]
         ranks = max(min(ranks, self.size // 100), 2)
         rounds = self.size // 2 // ranks
-        program = self.bench.build(str(ROOT / "tests/programs/otf2_job.c"), *otf2_flags(self.bench))
-        self.bench.run(program, out, ranks, rounds, quirk)
+        self.bench.run(otf2_program("otf2_job.c"), out, ranks, rounds, quirk)
         self.records = ranks * (2 * rounds + 1)
 
     def _make(self, kind: str, out: Path) -> None:

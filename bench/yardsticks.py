@@ -3,17 +3,14 @@
 from pathlib import Path
 
 from bench.harness import MILLION, Bench, Yardstick
+from tests.support.archives import otf2_flags
 
 VIEWS = ("regions", "kernels", "memory_copies", "memory_allocations")
 
 
-def otf2_flags(bench: Bench) -> list[str]:
-    return bench.run("pkg-config", "--cflags", "--libs", "otf2").stdout.split()
-
-
 def pair(bench: Bench) -> Yardstick:
     """An Enter and a Leave written straight to libotf2, each with a clock_gettime."""
-    program = bench.build("pair.c", *otf2_flags(bench))
+    program = bench.build("pair.c", *otf2_flags())
     count = bench.size(2 * MILLION)
     return Yardstick("PAIR", "ns", lambda: bench.run(program, bench.fresh_folder() / "archive", count).figure("ns"))
 

@@ -46,9 +46,10 @@ int main(int argc, char **argv)
                          : strcmp(argv[2], "launch") == 0 ? launch
                                                           : set_signal;
     uint64_t count = strtoull(argv[1], NULL, 10);
+    uint32_t step = argc > 3;
     call();
     uint64_t start_ns = now_ns();
-    for (uint64_t i = 0; i<count; i++, offset += argc> 3)
+    for (uint64_t i = 0; i < count; i++, offset += step)
         call();
     printf("ns=%f\n", (double)(now_ns() - start_ns) / (double)count);
     return 0;

@@ -1,20 +1,13 @@
 /* launches plain|graph ROUNDS: prints the launching thread's CPU time per kernel, in the median round of 500. */
 #include "kernels.h"
+#include "rounds.h"
 
 #include <string.h>
-#include <time.h>
 
 enum { KERNELS = 500 };
 
 __global__ void empty(rig_order)
 {
-}
-
-static double thread_ns()
-{
-    timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1e9 + now.tv_nsec;
 }
 
 static void launch_all(hipStream_t stream)
@@ -32,11 +25,6 @@ static hipGraphExec_t capture(hipStream_t stream)
     CHECK(hipStreamEndCapture(stream, &graph));
     CHECK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
     return executable;
-}
-
-static int compare(const void *first, const void *second)
-{
-    return (*(const double *)first > *(const double *)second) - (*(const double *)first < *(const double *)second);
 }
 
 int main(int count, char **words)
@@ -57,6 +45,5 @@ int main(int count, char **words)
         times[round] = (thread_ns() - start) / KERNELS;
         CHECK(hipStreamSynchronize(stream));
     }
-    qsort(times, rounds, sizeof *times, compare);
-    printf("ns=%.1f\n", times[rounds / 2]);
+    printf("ns=%.1f\n", median(times, rounds));
 }

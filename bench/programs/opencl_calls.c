@@ -4,19 +4,12 @@
  */
 #include "../../tests/programs/opencl_scene.h"
 #include "footprint.h"
+#include "rounds.h"
 
 #include <stdbool.h>
 #include <string.h>
-#include <time.h>
 
 enum { PER_ROUND = 500 };
-
-static double thread_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
 
 static double time_calls(cl_kernel kernel)
 {
@@ -66,11 +59,6 @@ static double time_instant_launches(cl_command_queue queue, cl_kernel kernel)
     return (thread_ns() - start) / PER_ROUND;
 }
 
-static int compare(const void *first, const void *second)
-{
-    return (*(const double *)first > *(const double *)second) - (*(const double *)first < *(const double *)second);
-}
-
 int main(int count, char **arguments)
 {
     size_t rounds = count > 2 ? strtoul(arguments[2], NULL, 10) : 1;
@@ -86,8 +74,7 @@ int main(int count, char **arguments)
                    : strcmp(mode, "fresh-calls") == 0 ? time_fresh_calls(kernel)
                    : is_instant                       ? time_instant_launches(queue, kernel)
                                                       : time_launches(queue, kernel);
-    qsort(times, rounds, sizeof *times, compare);
-    print_with_footprint(times[rounds / 2]);
+    print_with_footprint(median(times, rounds));
     free(times);
     return 0;
 }

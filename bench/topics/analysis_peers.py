@@ -2,26 +2,21 @@
 
 import json
 import math
-import sys
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from bench.harness import BUILD, MILLION, ROOT, WEFT, Bench, Row
+from bench.harness import MILLION, ROOT, WEFT, Bench, Row
 from bench.process import BenchError, Run
 from bench.topics import analyze, other_tools
+from tests.support.tools import find_tool
 
-PEERS = BUILD / "analysis-peers"
-PACKAGES = ("HolisticTraceAnalysis==0.5.0", "pandas<3", "otf2==3.2")
 TARGET = 1 / 20
 
 
 def run_peer(bench: Bench, tool: str, path: Path) -> Run:
-    if not (PEERS / "installed").exists():
-        bench.run(sys.executable, "-m", "venv", "--clear", PEERS)
-        bench.run(PEERS / "bin/pip", "install", "--quiet", *PACKAGES)
-        (PEERS / "installed").touch()
-    return bench.run(PEERS / "bin/python", ROOT / "bench/programs/analysis_peers.py", tool, path)
+    return bench.run(find_tool("analysis-peers/bin/python"), ROOT / "bench/programs/analysis_peers.py", tool, path)
 
 
 def run_weft(bench: Bench, path: Path) -> tuple[float, Any]:
@@ -44,6 +39,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     if bench.trial:
         print("  left out of a trial run, which installs nothing")
         return
+    bench.run(os.environ.get("WEFT_SETUP", ROOT / "scripts/setup"), "analysis-peers")
     trace, _ = other_tools.make_kineto(bench, MILLION // 2)
     peer = run_peer(bench, "hta", trace.parent)
     seconds, result = run_weft(bench, trace)

@@ -9,7 +9,8 @@ from bench.process import Run
 from bench.shapes import JOBS, SHAPES, SHAPES_FOR_ANALYSES, TRACED, Shape, bytes_in
 from bench.sweep import WORDS, Cell, Place, Work, print_matrix, sweep, timed, worst
 from bench.topics.analyze import TARGET_IN_SUMMARY
-from bench.topics.report import SIZE_TARGET_MB, count_timeline
+from bench.topics.report import SIZE_TARGET_MB
+from tests.support.page import events_on_timeline
 
 ONLY_ON_REQUEST = True
 
@@ -56,7 +57,7 @@ def count_events(shape: Shape, work: Work, run: Run) -> int | None:
         case "report":
             page = out / "out_report.html"
             expect("the page's bytes", page.stat().st_size, 1, SIZE_TARGET_MB * 10**6)
-            return count_timeline(page)
+            return sum(events_on_timeline(page))
         case "summary-csv":
             return count_spans(shape.bench, "summary", out)
         case "tracer":
@@ -79,10 +80,8 @@ def measure_shape(shape: Shape, works: Sequence[Work]) -> Iterator[tuple[Work, C
 
 def keeps(size: str, shape: str, work: Work) -> bool:
     """Formats matter only where the output is large, and ten million only where memory could grow."""
-    if work.source == "spool":
-        fits = shape in TRACED
-    else:
-        fits = work.source == ("otf2" if shape in JOBS else "rocpd")
+    source = "otf2" if shape in JOBS else "rocpd"
+    fits = shape in TRACED if work.source == "spool" else work.source == source
     if not fits or "full" in WORDS:
         return fits
     if size == "10m":

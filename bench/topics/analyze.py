@@ -1,7 +1,7 @@
 """analyze, beside summary of the same trace"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.arrivals import RECORD_TABLES, count_rows, expect
@@ -30,15 +30,17 @@ def make_database(bench: Bench, records: int) -> tuple[Path, int]:
     return database, count_rows(database, *RECORD_TABLES)
 
 
-def compare(bench: Bench, work: str, trace: Path, events: int) -> Row:
+def beside_summary(
+    bench: Bench, work: str, command: Callable[[Bench, Path, int], Run], trace: Path, events: int
+) -> Row:
     yardstick = Yardstick("summary", "s", lambda: bench.run(WEFT, "summary", trace).seconds)
-    return bench.compare(yardstick, {work: lambda: analyze(bench, trace, events).seconds}).row(work, TARGET_IN_SUMMARY)
+    return bench.compare(yardstick, {work: lambda: command(bench, trace, events).seconds}).row(work, TARGET_IN_SUMMARY)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    yield compare(bench, "a million Kineto events", *other_tools.make_kineto(bench, MILLION))
+    yield beside_summary(bench, "a million Kineto events", analyze, *other_tools.make_kineto(bench, MILLION))
     makers = {"a million rocpd records": make_database, f"a million MPI calls of {RANKS} ranks, in OTF2": make_job}
     for work, make in makers.items():
-        yield compare(bench, work, *make(bench, MILLION))
+        yield beside_summary(bench, work, analyze, *make(bench, MILLION))
         peak_mb = analyze(bench, *make(bench, 10 * MILLION)).peak_mb
         yield Row("  peak memory on ten times as many", peak_mb, MEMORY_TARGET_MB, "MB")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench import ranges, yardsticks
 from bench.arrivals import RECORD_TABLES, count_rows, count_spans, expect
-from bench.harness import MEMORY_TARGET_MB, MILLION, ROOT, WEFT, Bench, Row
+from bench.harness import MILLION, ROOT, WEFT, Bench, Row
 from bench.process import Run
 
 # A database that rocprofv3 wrote on a GPU and a tool that repeats its records, where they lie beside the repository.
@@ -50,18 +50,11 @@ def convert(bench: Bench, database: Path, kind: str) -> Run:
 def rows(bench: Bench) -> Iterator[Row]:
     print("  the records are", "a real GPU run's, repeated" if GROW.exists() else "ranges that weft traced")
     database = make_database(bench, bench.size(MILLION))
-    peaks_mb = [0.0]
-
-    def seconds(kind: str) -> float:
-        run = convert(bench, database, kind)
-        peaks_mb.append(run.peak_mb)
-        return run.seconds
-
-    cases = {work: partial(seconds, kind) for work, (kind, _) in CASES.items()}
-    result = bench.compare(yardsticks.dump(bench, database), cases)
+    cases = {work: partial(convert, bench, database, kind) for work, (kind, _) in CASES.items()}
+    result, memory = bench.compare_runs(yardsticks.dump(bench, database), cases)
     for work, (_, target) in CASES.items():
         yield result.row(work, target)
-    yield Row("  peak memory of any of these", max(peaks_mb), MEMORY_TARGET_MB, "MB")
+    yield memory
 
     larger = make_database(bench, bench.size(10 * MILLION))
     for work, (kind, target) in CASES.items():

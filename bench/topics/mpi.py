@@ -7,7 +7,7 @@ from pathlib import Path
 from bench import yardsticks
 from bench.arrivals import count_rows, expect
 from bench.harness import WEFT, Bench, Row
-from tests.support.launchers import LAUNCHERS
+from tests.support.launchers import LAUNCHERS, melt
 
 LAUNCHER = (*LAUNCHERS["openmpi"].split(), "-n")
 
@@ -19,19 +19,6 @@ CASES = {
     "call of Allreduce": ("reduce", 1, 1),
     "poll that finds nothing": ("poll", 1, 0),
 }
-
-MELT = """units lj
-lattice fcc 0.8442
-region box block 0 10 0 10 0 10
-create_box 1 box
-create_atoms 1 box
-mass 1 1.0
-velocity all create 3.0 87287
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0 2.5
-fix 1 all nve
-run {}
-"""
 
 
 def count_calls(folder: Path) -> int:
@@ -49,8 +36,7 @@ def added_ns(bench: Bench, shape: str, calls: int, ranges: int) -> float:
 
 
 def lammps_row(bench: Bench, cost_ns: float) -> Row:
-    (bench.folder / "melt").write_text(MELT.format(bench.size(2000)))
-    command = ("lmp", "-in", "melt", "-log", "none", "-screen", "none")
+    command = (*melt(side=10, steps=bench.size(2000)), "-screen", "none")
     seconds = bench.run(*LAUNCHER, 2, *command).seconds
     out = bench.fresh_folder()
     bench.run(*LAUNCHER, 2, WEFT, "--mpi-trace", "-d", out, "--", *command)

@@ -8,8 +8,9 @@ from bench import yardsticks
 from bench.arrivals import count_rows, expect
 from bench.harness import WEFT, Bench, Row
 from bench.process import BenchError
+from tests.support.openmp import LLVM_LIB
 
-CLANG = ("clang-19", "-O2", "-fopenmp", "-L/usr/lib/llvm-19/lib")
+CLANG = ("clang-19", "-O2", "-fopenmp", f"-L{LLVM_LIB}")
 
 # The shape, its threads, its repetitions, and the callbacks that a repetition makes on all threads together.
 CASES = {

@@ -4,27 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.arrivals import count_spans, expect
-from bench.harness import MEMORY_TARGET_MB, MILLION, ROOT, TENFOLD_TARGET, WEFT, Bench, Row, Yardstick
-from bench.process import Run
-from bench.yardsticks import otf2_flags
+from bench.arrivals import summarise
+from bench.harness import MEMORY_TARGET_MB, MILLION, TENFOLD_TARGET, WEFT, Bench, Row, Yardstick
+from tests.support.archives import otf2_program
 
 EVENTS_PER_ROUND = 9
 SUMMARY_TARGET = 2
 
 
 def generate(bench: Bench, ranks: int, rounds: int) -> Path:
-    program = bench.build(str(ROOT / "tests/programs/otf2_job.c"), *otf2_flags(bench))
     folder = bench.fresh_folder(f"{ranks}-ranks")
-    bench.run(program, folder, ranks, rounds)
+    bench.run(otf2_program("otf2_job.c"), folder, ranks, rounds)
     return folder / "traces.otf2"
-
-
-def summarise(bench: Bench, archive: Path, regions: int) -> Run:
-    out = bench.fresh_folder()
-    run = bench.run(WEFT, "summary", "-f", "csv", "-d", out, archive)
-    expect("summary", count_spans(bench, "summary", out), regions)
-    return run
 
 
 def summary_rows(bench: Bench, ranks: int, events: int) -> Iterator[Row]:

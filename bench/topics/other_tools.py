@@ -5,19 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from bench import kineto
-from bench.arrivals import count_spans, expect
-from bench.harness import MEMORY_TARGET_MB, MILLION, WEFT, Bench, Row, Yardstick
-from bench.process import Run
+from bench.arrivals import summarise
+from bench.harness import MILLION, WEFT, Bench, Row, Yardstick
 
 # All of weft's work should cost little more than YAJL takes merely to parse the Kineto file.
 TARGET_IN_PARSE = 1.5
-
-
-def summarise(bench: Bench, path: Path, spans: int) -> Run:
-    out = bench.fresh_folder()
-    run = bench.run(WEFT, "summary", "-f", "csv", "-d", out, "-i", path)
-    expect(path.name, count_spans(bench, "summary", out), spans)
-    return run
 
 
 def make_kineto(bench: Bench, spans: int) -> tuple[Path, int]:
@@ -39,19 +31,14 @@ def rows(bench: Bench) -> Iterator[Row]:
         "the same, as rocprofv3's JSON": trace.parent / "json",
         "the same, as rocprofv3's CSV": trace.parent / "csv",
     }
-    peaks_mb = [0.0]
-
-    def seconds(path: Path) -> float:
-        run = summarise(bench, path, spans)
-        peaks_mb.append(run.peak_mb)
-        return run.seconds
-
     parser = bench.build("yajl_parse.c", "-lyajl")
     yardstick = Yardstick("PARSE", "s", lambda: bench.run(parser, trace).seconds)
-    result = bench.compare(yardstick, {work: partial(seconds, path) for work, path in inputs.items()})
+    result, memory = bench.compare_runs(
+        yardstick, {work: partial(summarise, bench, path, spans) for work, path in inputs.items()}
+    )
     for work in inputs:
         yield result.row(work, TARGET_IN_PARSE)
-    yield Row("  peak memory of any of these", max(peaks_mb), MEMORY_TARGET_MB, "MB")
+    yield memory
 
     larger = summarise(bench, *make_kineto(bench, 10 * MILLION))
     yield from result.tenfold_rows("a million Kineto events", TARGET_IN_PARSE, larger)

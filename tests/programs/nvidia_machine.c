@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-int access(const char *path, int mode)
+int access(const char *name, int type)
 {
-    return strcmp(path, "/dev/nvidiactl") == 0 ? 0 : faccessat(AT_FDCWD, path, mode, 0);
+    return strcmp(name, "/dev/nvidiactl") == 0 ? 0 : faccessat(AT_FDCWD, name, type, 0);
 }

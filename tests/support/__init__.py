@@ -1,4 +1,7 @@
-"""What the tests share: running weft, building small programs, and reading results."""
+"""What the tests share: running weft, building small programs, and reading results.
+
+Benchmarks know this package as tests.support, so its modules import each other by relative names.
+"""
 
 import fcntl
 import hashlib
@@ -9,6 +12,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build")).resolve()
@@ -88,11 +92,11 @@ def build(source, *flags, compiler=("cc", "-O2", "-g", "-pthread", "-D_GNU_SOURC
     return result
 
 
-def query(sql, *parameters, database="out_results.db"):
+def query(sql: str, *parameters: object, database: str | Path = "out_results.db") -> list[Any]:
     with closing(sqlite3.connect(f"{Path(database).resolve().as_uri()}?mode=ro", uri=True)) as connection:
         return connection.execute(sql, parameters).fetchall()
 
 
-def scalar(sql, *parameters, **options):
-    ((value,),) = query(sql, *parameters, **options)
+def scalar(sql: str, *parameters: object, database: str | Path = "out_results.db") -> Any:
+    ((value,),) = query(sql, *parameters, database=database)
     return value

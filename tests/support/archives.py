@@ -9,8 +9,12 @@ from . import build, run
 Event = namedtuple("Event", "kind location time details")
 
 
-def otf2_program(source):
-    return build(source, *run("pkg-config", "--cflags", "--libs", "otf2").stdout.split())
+def otf2_flags() -> list[str]:
+    return run("pkg-config", "--cflags", "--libs", "otf2").stdout.split()
+
+
+def otf2_program(source: str) -> Path:
+    return build(source, *otf2_flags())
 
 
 def generate(folder="job", ranks=2, rounds=2, *quirks):

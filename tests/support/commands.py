@@ -4,7 +4,7 @@ import csv
 import json
 from pathlib import Path
 
-from support import weft
+from . import weft
 
 
 def ask(sql, *arguments, **options):

@@ -11,13 +11,24 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import WEFT, build, run, weft
+from . import WEFT, build, run, weft
 
 KILLED = 128 + signal.SIGKILL
 OUT = Path("out")
 
 # Spoiled system calls, as tests/programs/saboteur.c names them.
-CALL_FAULTS = "full full-once read-only descriptors descriptors-once unreadable memory threads kill vanish".split()
+CALL_FAULTS = [
+    "full",
+    "full-once",
+    "read-only",
+    "descriptors",
+    "descriptors-once",
+    "unreadable",
+    "memory",
+    "threads",
+    "kill",
+    "vanish",
+]
 # prlimit's options, and the values to try.
 LIMITS = {
     "fsize": [0, *(int(1.4**n) for n in range(10, 48))],

@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from support import weft
-from support.databases import make_database
+from . import weft
+from .databases import make_database
 
 ROWS = r"""
 info_node (id, hash, machine_id, system_name, hostname, release, version, hardware_name, domain_name)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from support import ROOT, query, run
+from . import ROOT, query, run
 
 
 def assert_traces_the_example(command, program):

@@ -8,7 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from support import ROCTX, WEFT, build, query
+from . import ROCTX, WEFT, build, query
 
 PATIENCE_S = 60
 

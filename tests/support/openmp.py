@@ -3,7 +3,7 @@
 import json
 from collections import namedtuple
 
-from support import build, query
+from . import build, query
 
 LLVM_LIB = "/usr/lib/llvm-19/lib"
 CLANG = ("clang-19", "-O1", "-g", "-fopenmp", "-D_GNU_SOURCE", f"-L{LLVM_LIB}")

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from support import run
-from support.tools import find_tool
+from . import run
+from .tools import find_tool
 
 # Has a row for each kind of fault that the trace processor met while loading.
 IMPORT_ERRORS = "SELECT name, value FROM stats WHERE severity IN ('error', 'data_loss') AND value > 0"

@@ -1,6 +1,6 @@
 """Databases with chosen host calls and device work, for tests of timelines."""
 
-from support.databases import MARKER, Rows, guid_of
+from .databases import MARKER, Rows, guid_of
 
 GPU, CPU = 1, 2  # rows of agents, whose relative indexes are 2 and 0
 

@@ -5,8 +5,8 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import BUILD, WEFT, scalar, weft
-from support.jobs import PATIENCE_S, Job
+from . import BUILD, WEFT, scalar, weft
+from .jobs import PATIENCE_S, Job
 
 LIBRARY = BUILD / "lib/libweft-roctx.so"
 STANDBY = ("--standby", "--marker-trace", "-o", "out")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support import query, weft
+from . import query, weft
 
 csv.field_size_limit(1 << 24)
 

@@ -9,7 +9,7 @@ import termios
 import unicodedata
 from contextlib import suppress
 
-from support import WEFT
+from . import WEFT
 
 
 def on_terminal(*arguments, columns):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import otf2
 
-from support import perfetto
+from . import perfetto
 
 Span = namedtuple("Span", "category name start end track")
 
