@@ -193,7 +193,7 @@ def originals(kind, recordings=()):
         weft("merge", generate("job", 3, 2, "device"), "-d", home / "merged")
     elif kind == "otf2":
         generate(first, 3, 2, "device", "unbalanced")
-        weft("convert", "-f", "otf2", "-d", home / "second", make_full_database("full.db"))
+        weft("convert", "-f", "otf2", "-d", home / "second", make_full_database("other.db", 2))
     else:
         write_sqlite(first / {"nsys": "a.sqlite", "rpd": "a.rpd"}[kind], {"nsys": NSYS, "rpd": RPD}[kind])
     for folder in recordings if kind in ("rocpd", "otf2") else ():
