@@ -43,15 +43,16 @@ def subcommands():
 
 
 @cache
-def help_of(*command):
-    return weft(*command, "--help").stdout
+def options_in_help(command):
+    rows = re.findall(r"^  (?:-\w, |    )(--\S+(?:, --\S+)*)", weft(*command, "--help").stdout, re.M)
+    return {"--help", *OPTION.findall(" ".join(rows))}
 
 
-def takes(command, option):
-    if option in ("--help", *OPTION.findall(help_of(*command).partition("\n\n")[2])):
-        return True
-    # Help leaves out those that have no effect.
-    return "unknown option" not in weft(*command, option, status=None).stderr
+def is_taken(option, *commands):
+    """By any of the commands, each a tuple of words. Help leaves out the options that have no effect."""
+    return any(option in options_in_help(command) for command in commands) or any(
+        "unknown option" not in weft(*command, option, status=None).stderr for command in commands
+    )
 
 
 @each_page
@@ -88,11 +89,11 @@ def test_options_exist(page):
             commands, options = [(), *zip(subcommands())], set(OPTION.findall(text)) - OF_OTHER_PROGRAMS
         else:
             continue
-        unknown += [(option, text) for option in options if not any(takes(command, option) for command in commands)]
+        unknown += [(option, text) for option in options if not is_taken(option, *commands)]
     assert unknown == []
 
 
 def test_a_wrong_option_would_be_noticed():
-    assert takes(("convert",), "--automerge-limit")
-    assert not takes(("convert",), "--kernel-trace")
-    assert not any(takes(command, "--no-such-option") for command in [(), *zip(subcommands())])
+    assert is_taken("--automerge-limit", ("convert",))
+    assert not is_taken("--kernel-trace", ("convert",))
+    assert not is_taken("--no-such-option", (), *zip(subcommands()))
