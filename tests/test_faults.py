@@ -43,7 +43,7 @@ def tracing_apart(stack):
 def recovering(_, formats=FORMATS):
     command = [*puppet(f"{WORK} exec sh -c"), "kill -9 0"]
     trace(*command, options=("--marker-trace", *formats, "-d", "out"), status=-signal.SIGKILL, start_new_session=True)
-    return Story(RECOVER[0], restoring("out"))
+    return Story(RECOVER[0], restoring("out"), RECOVER)
 
 
 def snapshotting(stack):

@@ -90,6 +90,14 @@ def outputs():
     return {plain_name(path): shape(path) for path in paths if path.suffix not in (".def", ".evt")}
 
 
+def without_otf2s_leak(errors):
+    """Its library loses a writer that it fails to flush. A file of suppressions could itself meet the fault."""
+    before, _, report = errors.partition("\n" + "=" * 65)
+    callers = re.findall(r"^Direct leak.*\n.*\n(.*)", report, re.MULTILINE)
+    after = "".join(re.findall("^weft: .*\n", report, re.MULTILINE))
+    return before + after if callers and all("libopen-trace-format2" in line for line in callers) else errors
+
+
 def litter():
     return [*OUT.rglob(".*"), *Path("node").glob("*"), *Path("scratch").glob("*")]
 
@@ -115,7 +123,7 @@ class Story:
     expected: dict[str, object] | None = None
 
     def environment(self):
-        return {"TMPDIR": "scratch"} | (self.env or {})
+        return {"TMPDIR": "scratch", "LSAN_OPTIONS": "exitcode=0"} | (self.env or {})
 
     def attempt(self, fault, point):
         for folder in (OUT, "node", "scratch"):
@@ -146,7 +154,7 @@ class Story:
         complaints = re.findall("^weft: error: .*", done.stderr, re.MULTILINE)
         has_run = self.says in done.stdout
         if done.returncode != KILLED or fault != "kill":
-            assert not re.search("^(?!weft: )(?!$)", done.stderr, re.MULTILINE), "a foreign message"
+            assert not re.search("^(?!weft: )(?!$)", without_otf2s_leak(done.stderr), re.MULTILINE), "a foreign message"
             assert len(complaints) <= 1, "more than one error"
             if self.says and has_run:
                 assert done.returncode == self.status, "the program was harmed"
