@@ -105,6 +105,12 @@ def test_filters_choose_what_is_counted_and_remove_no_kernel(options, launches):
     assert (counted(), kernel_count()) == ({"GRBM_COUNT": launches}, 10)
 
 
+def test_a_filter_that_takes_too_many_steps_counts_nothing_and_says_so():
+    done = count("--pmc", "GRBM_COUNT", "--kernel-exclude-regex", r"^(.|.|.|.|.|.|.|.|.|.|.|.)*[#@]")
+    assert "some kernels were not counted: a regular expression takes too many steps" in done.stderr
+    assert (counted(), kernel_count()) == ({}, 10)
+
+
 def test_the_kernels_of_a_graph_are_counted():
     count("--pmc", "GRBM_COUNT", "--hip-trace", scene=("graphs", 4, 3))
     assert counted() == {"GRBM_COUNT": [1] * 7 + [2] * 6 + [3] * 3 + [4] * 3}

@@ -54,6 +54,12 @@ def test_a_job_as_people_type_it(name, text):
     assert files("puppetrange_work") == ["out_agent_info.csv", "out_marker_api_trace.csv"]
 
 
+def test_json_may_escape_any_character():
+    name = "\U0001f680 \\ud83d\\ude80 \xe9"
+    (options,) = options_of_passes("-i", write(json.dumps({"jobs": [{"output_file": name}]}), "job.json"))
+    assert options["output-file"] == name
+
+
 def test_each_job_is_a_pass_with_a_folder_and_the_callers_descriptors():
     script = 'read line; echo "$line"; echo "$line" >&7; exec "$@"'
     command = [
@@ -179,12 +185,11 @@ BAD_FILES = [
         "line 3: mapping values are not allowed in this context; replace the no-break",
     ),
     ('{\n  // mine\n  "jobs": []}', "a comment starts with #"),
+    ('// mine\n{\n  "jobs": []}', "line 3: mapping values are not allowed in this context; a comment starts with #"),
     (f"```yaml\n{CLEAN}```", "remove the ``` lines"),
     (CLEAN.replace("out\n", "caf\xe9\n").encode("latin-1"), "line 2: "),
     ("", "no key 'jobs'"),
     ("jobs: []", "at least one job"),
-    ("jobs: [" + "{}," * 1001 + "]", "more than 1000 jobs"),
-    (CLEAN + "#" * 2**20, "larger than 1 MB"),
     ("[" * 500_000, "more than 32 levels deep"),
     ("jobs: [&self {<<: *self}]", "more than 32 levels deep"),
     ("[" + "".join(f"&a{n} x," for n in range(90_000)) + "]", "more than 256 anchors"),

@@ -141,6 +141,9 @@ def test_a_script_defines_views_and_tables_for_this_query_alone():
     [
         (b"SELECT 1;\n\nSELEC 2;", "line 3: near"),
         ("SELECT 1;".encode("utf-16"), "save it as UTF-8"),
+        ("SELECT 'caf\xe9';".encode("cp1252"), "save it as UTF-8"),
+        ("SELECT\xa01;".encode(), "replace the no-break space"),
+        (b"-- a comment ends with its line\rSELEC 2;\r", "line 2: near"),
         (b"DELETE FROM rocpd_region_00000001_0000_7000_8000_000000000000", "cannot change its inputs"),
         (b"ATTACH 'run/a.db' AS again; PRAGMA again.user_version = 5", "cannot change its inputs"),
     ],

@@ -151,6 +151,16 @@ char *file_read_all(const char *path, size_t limit, size_t *size)
     return buffer_take(&content);
 }
 
+char *file_read_named(const char *path, size_t limit, size_t *size, struct error *err)
+{
+    char *text = file_read_all(path, limit, size);
+    if (!text && errno == EFBIG)
+        error_set(err, "larger than %zu MiB", limit >> 20);
+    else if (!text)
+        error_from_errno(err, "cannot read it");
+    return text;
+}
+
 char *file_read_in(const char *folder, const char *name, size_t limit, size_t *size)
 {
     char *path = path_join(folder, name), *content = file_read_all(path, limit, size);

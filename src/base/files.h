@@ -53,6 +53,9 @@ ssize_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 char *file_read_all(const char *path, size_t limit, size_t *size);
 char *file_read_in(const char *folder, const char *name, size_t limit, size_t *size);
 
+/* As file_read_all(), for a file that the user named. `limit` is whole MiB. The error does not name the file. */
+char *file_read_named(const char *path, size_t limit, size_t *size, struct error *err);
+
 /* $TMPDIR, or /tmp. */
 const char *folder_for_scratch(void);
 

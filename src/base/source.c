@@ -7,12 +7,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { PACKED_SIZE = 64 << 10, BLOCK_SIZE = 1 << 20, LARGEST_WINDOW = 64 << 20 };
+enum { PACKED_SIZE = 64 << 10, BLOCK_SIZE = 1 << 20 };
+
+/* Traces shrink to a tenth or a fiftieth. zstd can turn a megabyte into 30 GB, which would fill $TMPDIR or memory. */
+enum { LARGEST_RATIO = 1000, ALWAYS_UNPACKED = 256 << 20 };
 
 #ifndef WINDOW_STEP /* the fuzzers' is smaller than their inputs */
 #define WINDOW_STEP ((size_t)128 << 10)
@@ -37,6 +41,7 @@ struct source {
     ZSTD_inBuffer packed;
     char packed_bytes[PACKED_SIZE];
     bool is_within_frame;
+    uint64_t unpacked_size, unpacked_limit;
 
     struct conveyor *unpacker; /* from the first source_read() on */
     struct block current, spare;
@@ -108,7 +113,10 @@ static bool unpack(struct source *source, struct block *block, size_t room, stru
             return error_set(err, "the compressed file is cut short");
     }
     block->length = out.pos;
-    return true;
+    source->unpacked_size += out.pos;
+    return source->unpacked_size <= source->unpacked_limit ||
+           error_set(err, "it unpacks to over %d times its size and over %d MiB; if that is right, unpack it first",
+                     LARGEST_RATIO, ALWAYS_UNPACKED >> 20);
 }
 
 static bool fill_spare(void *context, const struct buffer *request, struct error *err)
@@ -177,6 +185,9 @@ struct source *source_open(const char *path, bool shows_progress, struct error *
     source->fd = fd;
     source->shows_progress = shows_progress;
     source->packing = find_packing(fd);
+    struct stat status = {0};
+    fstat(fd, &status);
+    source->unpacked_limit = MAX((uint64_t)status.st_size * LARGEST_RATIO, (uint64_t)ALWAYS_UNPACKED);
     enum { GZIP_WINDOW = MAX_WBITS + 16 };
     if ((source->packing == PACKING_GZIP && inflateInit2(&source->gzip, GZIP_WINDOW) != Z_OK) ||
         (source->packing == PACKING_ZSTD && !(source->zstd = ZSTD_createDCtx()))) {
@@ -250,11 +261,17 @@ bool source_unpack_to(const char *path, int fd, const char *label, struct error 
     return count == 0;
 }
 
+bool source_refuse_value(struct error *err)
+{
+    return error_set(err, "it holds a value of over %d MiB", LARGEST_VALUE >> 20);
+}
+
 bool source_window_extend(struct source_window *window, struct error *err)
 {
-    size_t kept = window->data ? (size_t)(window->end - window->next) : 0, room = MAX(kept, WINDOW_STEP);
-    if (kept >= LARGEST_WINDOW)
-        return error_set(err, "it holds a value of over %d MiB", LARGEST_WINDOW >> 20);
+    size_t kept = window->data ? (size_t)(window->end - window->next) : 0;
+    if (kept >= LARGEST_VALUE)
+        return source_refuse_value(err);
+    size_t room = MIN(MAX(kept, WINDOW_STEP), LARGEST_VALUE - kept);
     if (window->data) {
         window->offset += (uint64_t)(window->next - window->data);
         memmove(window->data, window->next, kept);

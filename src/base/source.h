@@ -1,9 +1,16 @@
-/* A file read once from its start. If it is compressed with gzip or zstd, another thread unpacks it meanwhile. */
+/* A file read once from its start. If it is compressed with gzip or zstd, another thread unpacks it meanwhile;
+ * one that unpacks to far more than any trace does is refused. */
 #pragma once
 
 #include "base/buffer.h"
 
 struct source;
+
+/* No value of an input is larger, in any format. */
+enum { LARGEST_VALUE = 64 << 20 };
+
+/* Says that one is; returns false. */
+bool source_refuse_value(struct error *err);
 
 /* With `shows_progress`, the bytes taken from the file go to progress_advance(). NULL on failure. */
 struct source *source_open(const char *path, bool shows_progress, struct error *err);
@@ -35,7 +42,7 @@ struct source_window {
 
 enum { SOURCE_PADDING = 16 };
 
-/* Moves the unread bytes to the front and adds more, unless is_at_end comes true. Refuses to hold over 64 MiB. */
+/* Moves the unread bytes to the front and adds more, unless is_at_end comes true. Holds at most LARGEST_VALUE. */
 bool source_window_extend(struct source_window *window, struct error *err);
 
 /* Closes the source too. */

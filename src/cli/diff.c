@@ -76,15 +76,17 @@ struct diff {
     const struct invocation *call;
     const struct diff_settings *settings;
     pcre2_code *regex; /* NULL to take every name */
-    pcre2_match_data *match;
+    struct error regex_failure;
     struct sides sides;
 };
 
 static bool name_matches(const char *name, void *context)
 {
-    const struct diff *diff = context;
-    return !diff->regex ||
-           pcre2_match(diff->regex, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, diff->match, NULL) >= 0;
+    struct diff *diff = context;
+    bool is_found = !diff->regex;
+    if (diff->regex && !*diff->regex_failure.text)
+        regex_find(diff->regex, name, &is_found, &diff->regex_failure);
+    return is_found;
 }
 
 static const char *source_of(const struct trace *trace, uint32_t process)
@@ -226,6 +228,8 @@ static int compare(struct diff *diff, struct error *err)
         return EXIT_TROUBLE;
     struct comparison comparison;
     bool ok = comparison_make(&comparison, &diff->sides, (struct name_filter){name_matches, diff}, limit_percent, err);
+    if (ok && *diff->regex_failure.text)
+        ok = error_set(err, "--match: %s", diff->regex_failure.text);
     int status = ok ? conclude(diff, &comparison, err) : EXIT_TROUBLE;
     comparison_free(&comparison);
     return status;
@@ -240,11 +244,9 @@ static int run_diff_command(struct invocation *call, struct error *err)
     }
     if (diff.settings->match && !(diff.regex = regex_compile(diff.settings->match, 0, err)))
         return EXIT_USAGE;
-    diff.match = pcre2_match_data_create(1, NULL);
     sides_init(&diff.sides);
     int status = compare(&diff, err);
     sides_free(&diff.sides);
-    pcre2_match_data_free(diff.match);
     pcre2_code_free(diff.regex);
     return status;
 }

@@ -25,6 +25,7 @@ void importer_begin(struct importer *importer, struct feed *feed, const char *pa
     *importer = (struct importer){.trace = feed->trace,
                                   .process = trace_add_process(feed->trace),
                                   .feed = feed,
+                                  .coming.trace = feed->trace,
                                   .first_ns = UINT64_MAX,
                                   .counter_values.item_size = sizeof(struct counter_value),
                                   .counters_by_dispatch.item_size = sizeof(struct dispatch_counters)};

@@ -138,16 +138,21 @@ static void put_utf8(struct buffer *out, uint32_t point)
         buffer_put_char(out, (char)(0x80 | (point >> 6 * more & 0x3f)));
 }
 
+uint32_t json_surrogate_pair(const char *next, const char *end)
+{
+    uint32_t high = escaped_unit(next, end), low = high >> 10 == 0xd800 >> 10 ? escaped_unit(next + 6, end) : 0;
+    return low >> 10 == 0xdc00 >> 10 ? 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff)) : 0;
+}
+
 /* Returns where the escape ends. */
 static const char *put_unescaped(struct buffer *out, const char *next, const char *end)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     uint32_t unit = escaped_unit(next, end);
     if (unit != UINT32_MAX) {
-        uint32_t low = unit >> 10 == 0xd800 >> 10 ? escaped_unit(next + 6, end) : 0;
-        bool is_pair = low >> 10 == 0xdc00 >> 10;
-        put_utf8(out, is_pair ? 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff)) : unit);
-        return next + (is_pair ? 12 : 6);
+        uint32_t joined = json_surrogate_pair(next, end);
+        put_utf8(out, joined ? joined : unit);
+        return next + (joined ? 12 : 6);
     }
     const char *letter = memchr(letters, next[1], sizeof letters - 1);
     buffer_put(out, letter ? &meanings[letter - letters] : next, 1);
@@ -422,6 +427,10 @@ static void copy_items(struct json *json, struct buffer *out, bool is_object)
             buffer_put_char(out, ':');
         }
         json_copy(json, out);
+        if (out->length > LARGEST_VALUE && !json->failed) {
+            source_refuse_value(&json->failure);
+            stop(json);
+        }
     }
     buffer_put_char(out, is_object ? '}' : ']');
 }

@@ -88,3 +88,6 @@ void json_copy(struct json *json, struct buffer *out);
 
 /* Whether a file that starts so is a JSON object in which that key appears. */
 bool json_head_has_key(const char *head, size_t size, const char *quoted_key);
+
+/* The character that two escapes at `next` stand for together, as in \ud83d\ude00; 0 if that is not what comes. */
+uint32_t json_surrogate_pair(const char *next, const char *end);

@@ -89,8 +89,15 @@ bool feed_end_process(struct feed *feed, struct error *err)
     return !feed->failed;
 }
 
-static void extend_last_record(struct feed *feed)
+/* Makes the attribute at `start` part of the last record. */
+static void extend_last_record(struct feed *feed, size_t start)
 {
+    enum { LARGEST_RECORD = 16 << 20 };
+    if (feed->batch.length - feed->last_record > LARGEST_RECORD) {
+        feed->batch.length = start;
+        if (!*feed->trace->excess.text)
+            error_set(&feed->trace->excess, "an event has over %d MiB of arguments and values", LARGEST_RECORD >> 20);
+    }
     ((struct record *)(feed->batch.data + feed->last_record))->size =
         (uint32_t)(feed->batch.length - feed->last_record);
 }
@@ -99,7 +106,7 @@ void feed_attribute(struct feed *feed, struct attribute attribute)
 {
     attribute.size = sizeof attribute;
     buffer_put(&feed->batch, &attribute, sizeof attribute);
-    extend_last_record(feed);
+    extend_last_record(feed, feed->batch.length - sizeof attribute);
 }
 
 void feed_text_attribute(struct feed *feed, struct attribute attribute, const char *text, size_t length)
@@ -118,5 +125,5 @@ void feed_text_attribute(struct feed *feed, struct attribute attribute, const ch
     memset(buffer_reserve(batch, 8), 0, 8);
     memcpy(batch->data + start, &attribute, sizeof attribute);
     batch->length = start + attribute.size;
-    extend_last_record(feed);
+    extend_last_record(feed, start);
 }

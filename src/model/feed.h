@@ -67,7 +67,8 @@ static inline void *feed_copy(struct feed *feed, const struct record *original)
     return feed->batch.data + feed->last_record;
 }
 
-/* Adds an attribute with a numeric value to the last record. Its size is filled in. */
+/* Adds an attribute with a numeric value to the last record. Its size is filled in. If the record has no
+ * room for it, this and the next function set the trace's `excess`. */
 void feed_attribute(struct feed *feed, struct attribute attribute);
 
 /* Adds an attribute whose value is any bytes to the last record. Its format and size are filled in. */

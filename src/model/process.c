@@ -5,21 +5,17 @@
 
 void process_add_loss(struct process *process, string_id cause, uint64_t count)
 {
-    for (size_t i = 0; i < arrlenu(process->losses); i++) {
-        if (process->losses[i].cause == cause) {
-            process->losses[i].count += count;
-            return;
-        }
+    if (!map_get(&process->loss_places, cause)) {
+        arrput(process->losses, ((struct loss){cause, 0}));
+        map_put(&process->loss_places, cause, arrlenu(process->losses));
     }
-    arrput(process->losses, ((struct loss){cause, count}));
+    process->losses[map_get(&process->loss_places, cause) - 1].count += count;
 }
 
 void process_add_notice(struct process *process, string_id notice)
 {
-    for (size_t i = 0; i < arrlenu(process->notices); i++)
-        if (process->notices[i] == notice)
-            return;
-    arrput(process->notices, notice);
+    if (map_add(&process->known_notices, notice, 1) == 1)
+        arrput(process->notices, notice);
 }
 
 void process_free(struct process *process)
@@ -29,6 +25,8 @@ void process_free(struct process *process)
     arrfree(process->arguments);
     arrfree(process->losses);
     arrfree(process->notices);
+    map_free(&process->loss_places);
+    map_free(&process->known_notices);
     arrfree(process->clock_samples);
     if (process->operations)
         operations_free(process->operations);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "base/string_pool.h"
 #include "model/guid.h"
 
@@ -129,6 +130,7 @@ struct process {
     struct loss *losses;
     string_id *notices; /* what the user should know, such as a runtime that could not be traced */
     struct clock_sample *clock_samples;
+    struct map loss_places, known_notices; /* by text */
 
     /* Late, and only on request: numbered in the reader's order, as JSON does, for sinks that see another order. */
     struct operations *operations;

@@ -50,19 +50,19 @@ const struct attribute *record_find_attribute(const struct record *record, enum 
     return NULL;
 }
 
-/* A counter's instances usually follow one another, so the search starts at the last sum. */
-void record_sum_counters(const struct record *record, struct counter_sum **sums)
+/* A counter's place is left over from an earlier record unless the sum there is its own. */
+void record_sum_counters(const struct record *record, struct counter_sum **sums, uint32_t **places)
 {
     arrclear(*sums);
     for_each_attribute (attribute, record) {
         if (attribute->role != ATTRIBUTE_COUNTER)
             continue;
-        size_t place = arrlenu(*sums);
-        while (place && (*sums)[place - 1].counter != attribute->name)
-            place--;
-        if (place)
-            (*sums)[place - 1].value += attribute->real;
-        else
+        uint32_t *place = arrslot(*places, attribute->name);
+        if (*place < arrlenu(*sums) && (*sums)[*place].counter == attribute->name) {
+            (*sums)[*place].value += attribute->real;
+        } else {
+            *place = (uint32_t)arrlenu(*sums);
             arrput(*sums, ((struct counter_sum){attribute->name, attribute->real}));
+        }
     }
 }

@@ -140,8 +140,8 @@ struct counter_sum {
     double value;
 };
 
-/* Replaces the content of an array, in order of first appearance. */
-void record_sum_counters(const struct record *record, struct counter_sum **sums);
+/* Replaces the content of the array `sums`, in order of first appearance. `places` is an array for it to work in. */
+void record_sum_counters(const struct record *record, struct counter_sum **sums, uint32_t **places);
 
 static inline const void *bytes_after(const void *start, size_t size)
 {

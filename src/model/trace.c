@@ -31,12 +31,13 @@ struct process *trace_add_process(struct trace *trace)
 
 category_id trace_find_category(struct trace *trace, const char *name)
 {
-    /* Real traces have a few dozen categories. Past what an id can hold, the rest share the last one. */
-    if (KNOWN_CATEGORY_COUNT + trace->categories.count >= UINT16_MAX &&
-        !map_get(&trace->category_by_name, trace_intern(trace, name)))
-        name = "OTHER";
+    enum { MOST_FOREIGN = 1000 }; /* real traces have a few dozen, and each gets a table of its own in a summary */
     string_id name_id = trace_intern(trace, name);
     uint64_t found = map_get(&trace->category_by_name, name_id);
+    if (!found && trace->categories.count == MOST_FOREIGN) {
+        error_set(&trace->excess, "events are of over %d categories that weft does not know", MOST_FOREIGN);
+        return KNOWN_CATEGORY_COUNT;
+    }
     if (!found) {
         struct category category = {.name = trace_text(trace, name_id), .domain = DOMAIN_OTHER};
         found = KNOWN_CATEGORY_COUNT + table_add(&trace->categories, &category, sizeof category) + 1;

@@ -19,6 +19,9 @@ struct trace {
     struct string_pool strings;
     struct table processes, categories, sites;
     struct map category_by_name, site_by_hash;
+    /* Not empty once a reader has been given more than the model holds. The surplus is dropped, so that reading stays
+     * cheap, and whoever runs the reader refuses its input. */
+    struct error excess;
 };
 
 void trace_init(struct trace *trace);
@@ -27,7 +30,7 @@ void trace_free(struct trace *trace);
 /* A zeroed process with no rank. */
 struct process *trace_add_process(struct trace *trace);
 
-/* Finds or adds. A name that is not one of CATEGORIES belongs to DOMAIN_OTHER. */
+/* Finds or adds. A name that is not one of CATEGORIES belongs to DOMAIN_OTHER. May set `excess`. */
 category_id trace_find_category(struct trace *trace, const char *name);
 
 /* Finds or adds. Never 0, unless the site is empty. */

@@ -17,7 +17,7 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-enum { ARGUMENTS_LIMIT = 128 << 10, HEADER_LIMIT = 2 << 20, STAT_FIELD_START_TIME = 22 };
+enum { HEADER_LIMIT = 2 << 20, STAT_FIELD_START_TIME = 22 };
 
 enum {
     FIRST_ROOM = 128 << 10,
@@ -94,7 +94,7 @@ static void describe_process(struct spool_process *header, const struct spool_co
 
     char *text = (char *)(header + 1), *limit = (char *)header + HEADER_LIMIT;
     text += header->folder_size = getcwd(text, PATH_MAX) ? (uint32_t)strlen(text) + 1 : 0;
-    text += header->arguments_size = read_proc_file("/proc/self/cmdline", text, ARGUMENTS_LIMIT);
+    text += header->arguments_size = read_proc_file("/proc/self/cmdline", text, SPOOL_ARGUMENTS_LIMIT + 2);
     for (char **entry = environ; entry && *entry; entry++) {
         size_t size = strlen(*entry) + 1;
         if (size <= (size_t)(limit - text) && keeps_variable(control, *entry)) {

@@ -13,6 +13,16 @@ pcre2_code *regex_compile(const char *pattern, uint32_t options, struct error *e
     return regex;
 }
 
+bool regex_find(const pcre2_code *regex, const char *name, bool *is_found, struct error *err)
+{
+    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    int status = pcre2_match(regex, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
+    pcre2_match_data_free(match);
+    *is_found = status >= 0;
+    return status >= PCRE2_ERROR_NOMATCH ||
+           error_set(err, "it takes too many steps to match against '%.60s'; simplify it", name);
+}
+
 bool regex_check(const char *pattern, struct error *err)
 {
     pcre2_code *regex = regex_compile(pattern, 0, err);

@@ -17,13 +17,18 @@ static bool find_matching_domains(const char *pattern, unsigned *domains, struct
     pcre2_code *regex = regex_compile(pattern, PCRE2_ANCHORED | PCRE2_ENDANCHORED, err);
     if (!regex)
         return false;
-    pcre2_match_data *match = pcre2_match_data_create_from_pattern(regex, NULL);
-    for (unsigned domain = 0; domain < DOMAIN_COUNT; domain++)
-        if (pcre2_match(regex, (PCRE2_SPTR)domain_names[domain].name, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL) >= 0)
-            *domains |= 1U << domain;
-    pcre2_match_data_free(match);
+    bool ok = true, is_found;
+    for (unsigned domain = 0; ok && domain < DOMAIN_COUNT; domain++) {
+        ok = regex_find(regex, domain_names[domain].name, &is_found, err);
+        *domains |= (unsigned)is_found << domain;
+    }
     pcre2_code_free(regex);
-    return true;
+    return ok;
+}
+
+bool run_summary_check_group(const char *pattern, struct error *err)
+{
+    return find_matching_domains(pattern, &(unsigned){0}, err);
 }
 
 struct run_summary *run_summary_open(const struct run_summary_options *options, struct error *err)

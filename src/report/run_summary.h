@@ -14,6 +14,9 @@ struct run_summary_options {
 
 struct run_summary;
 
+/* Whether run_summary_open() would take it as a group. */
+bool run_summary_check_group(const char *pattern, struct error *err);
+
 /* NULL if a group is not a regular expression, which is a usage error. The options are copied. */
 struct run_summary *run_summary_open(const struct run_summary_options *options, struct error *err);
 

@@ -69,6 +69,9 @@ static inline bool spool_call_resting(struct spool_rest *rest)
     return __atomic_load_n(&rest->is_resting, __ATOMIC_SEQ_CST);
 }
 
+/* A longer command line is cut a byte or two after this. */
+enum { SPOOL_ARGUMENTS_LIMIT = 128 << 10 };
+
 struct spool_process {
     uint64_t magic;
     uint32_t version, page_size;

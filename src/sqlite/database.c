@@ -25,6 +25,8 @@ bool database_failure(sqlite3 *db, struct error *err)
     int code = sqlite3_errcode(db), cause = 0;
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
         return error_set(err, "the database is damaged (%s)", sqlite3_errmsg(db));
+    if (code == SQLITE_TOOBIG && sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1) == LARGEST_VALUE)
+        return source_refuse_value(err);
     if (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
         cause = sqlite3_system_errno(db);
     /* After a failed commit only the file knows. */
@@ -128,6 +130,8 @@ static sqlite3 *open_uri(const char *uri, int flags, const char *settings, struc
               database_failure(db, err);
     if (ok) {
         sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        if (flags & SQLITE_OPEN_READONLY)
+            sqlite3_limit(db, SQLITE_LIMIT_LENGTH, LARGEST_VALUE);
         ok = database_run(db, settings, err);
     }
     if (ok)

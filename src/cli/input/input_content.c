@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/source.h"
 #include "base/text_span.h"
+#include "formats/csv/scanner.h"
 
 enum { HEAD_SIZE = 64 << 10 };
 
@@ -17,6 +18,9 @@ static void reject_content(const char *path, struct text_span head, struct error
         buffer_printf(&names, "%s%s", format == input_formats ? "" : ", ", format->name);
     error_set(err, "%s: not a trace in a format that weft reads (%s)", path, buffer_text(&names));
     buffer_free(&names);
+    if (path_ends_with(path, ".csv"))
+        error_set(err, "%s: not a trace: its first %d lines lack rocprofv3's headings, such as Start_Timestamp", path,
+                  CSV_LINES_SEARCHED);
     if (!head.length)
         error_set(err, "%s: the file is empty", path);
     if (head.length && (path_ends_with(path, ".nsys-rep") || path_ends_with(path, ".qdrep")))

@@ -18,6 +18,8 @@
 /* Deep enough for FOLDER/pass_1/HOST/PID_results.db under a folder of runs. */
 enum { DEEPEST_FOLDER = 4 };
 
+enum { MOST_INPUTS = 1000000 };
+
 struct search {
     struct input_file **files;
     struct map seen; /* files, by device and inode */
@@ -32,6 +34,8 @@ static bool add_file(struct search *search, const char *path, const struct stat 
 {
     if (!S_ISREG(status->st_mode))
         return error_set(err, "%s: not a regular file; save the trace to one first", path);
+    if (search->found == MOST_INPUTS)
+        return error_set(err, "%s: the inputs are over %d files", path, MOST_INPUTS);
     /* Should two devices have this inode, the second file merely goes unnoticed here: its guids still are. */
     uint64_t device = (uint64_t)status->st_dev + 1;
     if (map_get(&search->seen, status->st_ino) == device) {
@@ -146,6 +150,17 @@ static bool conclude_folder(struct search *search, const char *folder, bool has_
     return has_traces || error_set(err, "%s: %s", folder, fact.text);
 }
 
+/* Links may lead to one folder many times over, and that again at each level. */
+static bool is_first_visit(struct map *visited, const char *folder)
+{
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return true;
+    uint64_t device = (uint64_t)status.st_dev + 1, earlier = map_get(visited, status.st_ino);
+    map_put(visited, status.st_ino, device);
+    return earlier != device;
+}
+
 /* A folder stands for the traces at the first level that has any: its own, or else those of HOST/ and so on. */
 static bool add_folder(struct search *search, const char *folder, struct error *err)
 {
@@ -154,15 +169,17 @@ static bool add_folder(struct search *search, const char *folder, struct error *
         length--;
     char **level = NULL;
     arrput(level, xstrndup(folder, length));
+    struct map visited = {0};
     bool ok = true;
     for (unsigned depth = 0; ok && depth < DEEPEST_FOLDER && search->found == found; depth++) {
         char **below = NULL;
         for (size_t i = 0; ok && i < arrlenu(level); i++)
-            ok = add_folder_entries(search, level[i], &below, err);
+            ok = !is_first_visit(&visited, level[i]) || add_folder_entries(search, level[i], &below, err);
         array_free_strings(level);
         level = below;
     }
     array_free_strings(level);
+    map_free(&visited);
     return ok && conclude_folder(search, folder, search->found > found, err);
 }
 

@@ -96,6 +96,8 @@ static bool feed_run(const struct inputs *inputs, size_t first, struct feed *fee
         *err = feed->failure;
     else if (!ok && !file->parts)
         error_wrap(err, "%s", file->path);
+    else if (ok && *feed->trace->excess.text)
+        return error_set(err, "%s: %s", file->path, feed->trace->excess.text);
     return ok && !feed->failed;
 }
 

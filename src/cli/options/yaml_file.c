@@ -2,33 +2,26 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "importer/json_scanner.h"
 
-#include <errno.h>
-
-enum { DEEPEST_NESTING = 32, MOST_ANCHORS = 256 };
-
-char *small_file_read(const char *path, size_t limit, size_t *size, struct error *err)
-{
-    char *text = file_read_all(path, limit, size);
-    if (!text && errno == EFBIG)
-        error_set(err, "larger than %zu MB", limit >> 20);
-    else if (!text)
-        error_from_errno(err, "cannot read it");
-    return text;
-}
+enum { DEEPEST_NESTING = 32, MOST_ANCHORS = 256, MOST_VALUES = 1000000 };
 
 static bool refuse_nesting(size_t line, struct error *err)
 {
     return error_set(err, "line %zu: nested more than %d levels deep", line, DEEPEST_NESTING);
 }
 
+#define COMMENT_HINT "; a comment starts with #"
+
 /* libyaml names the rule that was broken, often a line late. This looks for the slip in that line and the one before.
  */
 static const char *find_hint(const char *text, size_t line)
 {
     static const char *const hints[][2] = {
-        {"```", "; remove the ``` lines"},    {"\xc2\xa0", "; replace the no-break space with a plain one"},
-        {" //", "; a comment starts with #"}, {": %", "; quote a value that starts with %"},
+        {"```", "; remove the ``` lines"},
+        {"\xc2\xa0", "; replace the no-break space with a plain one"},
+        {" //", COMMENT_HINT},
+        {": %", "; quote a value that starts with %"},
         {"\n\t", "; indent with spaces"},
     };
     const char *from = text, *to = strchrnul(text, '\n');
@@ -37,7 +30,7 @@ static const char *find_hint(const char *text, size_t line)
     for (size_t i = 0; i < COUNT_OF(hints); i++)
         if (memmem(from, (size_t)(to - from), hints[i][0], strlen(hints[i][0])))
             return hints[i][1];
-    return "";
+    return strncmp(text, "//", 2) == 0 || memmem(text, (size_t)(to - text), "\n//", 3) ? COMMENT_HINT : "";
 }
 
 static bool explain_syntax(const yaml_parser_t *parser, const char *text, struct error *err)
@@ -52,12 +45,14 @@ static bool explain_syntax(const yaml_parser_t *parser, const char *text, struct
 }
 
 struct census {
-    int depth, anchors, documents;
+    int depth, anchors, documents, values;
 };
 
 static bool count_event(struct census *census, const yaml_event_t *event, struct error *err)
 {
     size_t line = event->start_mark.line + 1;
+    census->values += event->type == YAML_SCALAR_EVENT || event->type == YAML_SEQUENCE_START_EVENT ||
+                      event->type == YAML_MAPPING_START_EVENT;
     switch (event->type) {
     case YAML_SCALAR_EVENT:
         census->anchors += event->data.scalar.anchor != NULL;
@@ -85,7 +80,7 @@ static bool count_event(struct census *census, const yaml_event_t *event, struct
     return census->depth <= DEEPEST_NESTING || refuse_nesting(line, err);
 }
 
-/* libyaml takes quadratic time to load deep nesting, or many anchors. */
+/* libyaml takes quadratic time to load deep nesting or many anchors, and over 100 bytes for a value. */
 static bool check_events(yaml_parser_t *parser, const char *text, struct error *err)
 {
     struct census census = {0};
@@ -98,6 +93,8 @@ static bool check_events(yaml_parser_t *parser, const char *text, struct error *
             return false;
         if (census.anchors > MOST_ANCHORS)
             return error_set(err, "more than %d anchors", MOST_ANCHORS);
+        if (census.values > MOST_VALUES)
+            return error_set(err, "more than %d values", MOST_VALUES);
     }
     return explain_syntax(parser, text, err);
 }
@@ -137,10 +134,31 @@ static bool parse(const char *text, size_t size, yaml_document_t *document, stru
     return ok;
 }
 
+/* JSON writes a character beyond 16 bits as two escapes, which YAML does not allow: it has one, \UXXXXXXXX. */
+static void join_surrogates(char *text, size_t *size)
+{
+    enum { PAIR_LENGTH = 12, JOINED_LENGTH = 10 };
+    char *to = text;
+    for (const char *from = text, *end = text + *size; from < end;) {
+        uint32_t point = json_surrogate_pair(from, end);
+        size_t length = *from == '\\' && from + 1 < end ? 2 : 1;
+        if (point)
+            snprintf(to, JOINED_LENGTH + 1, "\\U%08X", point);
+        else
+            memmove(to, from, length);
+        to += point ? JOINED_LENGTH : length;
+        from += point ? PAIR_LENGTH : length;
+    }
+    *to = '\0';
+    *size = (size_t)(to - text);
+}
+
 bool yaml_file_load(const char *path, size_t limit, yaml_document_t *document, struct error *err)
 {
     size_t size;
-    char *text = small_file_read(path, limit, &size, err);
+    char *text = file_read_named(path, limit, &size, err);
+    if (text && path_ends_with(path, ".json") && strlen(text) == size)
+        join_surrogates(text, &size);
     bool ok = text && parse(text, size, NULL, err) && parse(text, size, document, err);
     free(text);
     if (!ok || !yaml_document_get_root_node(document) || measure(document, 1, 0, &limit, err))

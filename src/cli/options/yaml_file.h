@@ -9,9 +9,6 @@
  * larger than `limit` bytes. On success call yaml_document_delete(). The error does not name the file. */
 bool yaml_file_load(const char *path, size_t limit, yaml_document_t *document, struct error *err);
 
-/* A whole file of at most `limit` bytes, which are whole megabytes; as file_read_all(), but with a message. */
-char *small_file_read(const char *path, size_t limit, size_t *size, struct error *err);
-
 static inline size_t yaml_line(const yaml_node_t *node)
 {
     return node->start_mark.line + 1;

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/escape.h"
+#include "base/files.h"
 #include "cli/options/rank_list.h"
 #include "cli/options/spelling.h"
 #include "cli/options/yaml_file.h"
@@ -11,14 +12,14 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { MOST_SUGGESTIONS = 3 };
+enum { MOST_SUGGESTIONS = 3, MOST_IN_GROUP = 1000 };
 
-/* An array with each name once. ROCPROF_COUNTERS starts with "pmc:". */
+/* An array with each name once, which stops one past the limit. ROCPROF_COUNTERS starts with "pmc:". */
 static char **split_group(const char *group)
 {
     char **names = NULL, *copy = xstrdup(group), *rest = copy + strspn(copy, " \t");
     rest += strncmp(rest, "pmc:", 4) == 0 ? 4 : 0;
-    for (const char *name; (name = strsep(&rest, " ,\t\r\n"));)
+    for (const char *name; arrlenu(names) <= MOST_IN_GROUP && (name = strsep(&rest, " ,\t\r\n"));)
         if (*name && !array_has_string(names, name))
             arrput(names, xstrdup(name));
     free(copy);
@@ -61,9 +62,12 @@ bool counters_check_settings(const struct trace_settings *settings, struct error
     const char **groups = groups_of(settings);
     for (size_t i = 0; i < arrlenu(groups); i++) {
         char **names = split_group(groups[i]);
-        if (!names)
-            return error_set(err, "--pmc: a group needs at least one counter");
+        size_t count = arrlenu(names);
         array_free_strings(names);
+        if (!count)
+            return error_set(err, "--pmc: a group needs at least one counter");
+        if (count > MOST_IN_GROUP)
+            return error_set(err, "--pmc: a group has at most %d counters", MOST_IN_GROUP);
     }
     return settings->collects_counters != TRISTATE_TRUE || counters_are_wanted(settings) ||
            error_set(err, "ROCPROF_COUNTER_COLLECTION is set, but no counters are named; give --pmc");
@@ -152,7 +156,7 @@ static char *read_definitions(const char *path, struct error *err)
     if (yaml_file_load(path, COUNTERS_FILE_LIMIT, &document, err)) {
         const yaml_node_t *root = yaml_document_get_root_node(&document);
         if (root && root->type == YAML_MAPPING_NODE)
-            text = small_file_read(path, COUNTERS_FILE_LIMIT, &size, err);
+            text = file_read_named(path, COUNTERS_FILE_LIMIT, &size, err);
         else
             error_set(err, "it defines no counters");
         yaml_document_delete(&document);

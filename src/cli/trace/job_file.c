@@ -190,7 +190,7 @@ static bool read_line(struct job_file *file, char *text, size_t line, struct err
 static bool read_text(struct job_file *file, const char *path, struct error *err)
 {
     size_t size, line = 1;
-    char *text = small_file_read(path, LARGEST_JOB_FILE, &size, err), *rest = text;
+    char *text = file_read_named(path, LARGEST_JOB_FILE, &size, err), *rest = text;
     bool ok = text && (strlen(text) == size || error_set(err, "it is not plain text; save it as UTF-8"));
     const char *line_end = ok && strchr(text, '\n') ? "\n" : "\r";
     for (char *next; ok && (next = strsep(&rest, line_end)); line++)

@@ -8,6 +8,8 @@
 #include "cli/trace/trace_settings.h"
 #include "cli/trace/trace_variables.h"
 
+enum { MOST_GROUPS = 256 }; /* the command line is parsed anew for each */
+
 static bool refuse_key(const struct invocation *call, const char *key, struct error *err)
 {
     struct spelling search = {.word = key + strspn(key, "-")};
@@ -130,6 +132,8 @@ static bool plan(struct pass **passes, const struct invocation *call, const stru
     /* One job without counters only supplies options, so it is no pass of its own beside those of --pmc. */
     const struct job *common = job_count == 1 && !has_counters(file->jobs) ? file->jobs : NULL;
     bool has_own_passes = job_count && !common, ok = true;
+    if (arrlenu(groups) > MOST_GROUPS)
+        return error_set(err, "--pmc: more than %d groups", MOST_GROUPS);
     for (size_t i = 0; ok && i < arrlenu(groups); i++)
         ok = add_pass(passes, call, groups[i], common, err);
     for (size_t i = 0; ok && has_own_passes && i < job_count; i++)

@@ -5,6 +5,7 @@
 #include "cli/trace/periods.h"
 #include "cli/trace/trace_settings.h"
 #include "report/regex.h"
+#include "report/run_summary.h"
 #include "spool/openmp.h"
 
 #define SETTING(member) OPTION_FIELD(struct trace_settings, member)
@@ -61,7 +62,8 @@ static const struct command_option recording[] = {
      .help = "calls of the image extension"},
     {"hsa-finalizer-trace", 0, SWITCH(domains[SPOOL_HSA_FINALIZER]), .variable = "ROCPROF_HSA_FINALIZER_EXT_API_TRACE",
      .help = "calls of the finalizer extension"},
-    {"cuda-trace", 0, SWITCH(domains[SPOOL_CUDA]), .help = "CUDA runtime and driver calls, even mere queries, and graph launches"},
+    {"cuda-trace", 0, SWITCH(domains[SPOOL_CUDA]),
+     .help = "CUDA runtime and driver calls, even mere queries, and graph launches"},
     {"mpi-trace", 0, SWITCH(domains[SPOOL_MPI]), .help = "MPI calls, with their messages and collectives"},
     {"rccl-trace", 0, SWITCH(domains[SPOOL_RCCL]), .alias = "nccl-trace", .variable = "ROCPROF_RCCL_API_TRACE",
      .help = "RCCL and NCCL calls"},
@@ -141,7 +143,7 @@ static const struct command_option statistics[] = {
     {"summary-per-domain", 'D', SWITCH(summary_per_domain), .variable = "ROCPROF_STATS_SUMMARY_PER_DOMAIN",
      .help = "print a table for each domain"},
     {"summary-groups", 0, OPTION_LIST, SETTING(summary_groups), .argument = "REGEX", .traits = OPTION_ONE_SEPARATOR,
-     .separators = "##@@##", .check = regex_check, .variable = "ROCPROF_STATS_SUMMARY_GROUPS",
+     .separators = "##@@##", .check = run_summary_check_group, .variable = "ROCPROF_STATS_SUMMARY_GROUPS",
      .help = "print a table for each expression, over the domains that it matches"},
     {"summary-output-file", 0, OPTION_TEXT, SETTING(summary_file), .argument = "NAME", .fallback = "stderr",
      .suggestions = "stdout stderr", .variable = "ROCPROF_STATS_SUMMARY_OUTPUT",

@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+/* Agents are numbered by comparing them all, and a file out of order is read once for each process. */
+enum { MOST_AGENTS = 4096, MOST_UNSORTED_PROCESSES = 256 };
+
 bool csv_recognise_companion(const char *path, const char *head, size_t size)
 {
     (void)path;
@@ -171,6 +174,9 @@ static bool count_part(struct census *census, struct part *part, struct error *e
                 memcpy(arrlast(census->keys).guid, last, strlen(last));
             }
         }
+        if (!census->is_sorted && arrlenu(census->keys) > MOST_UNSORTED_PROCESSES)
+            return error_set(err, "the rows of over %d processes are mixed; sort them by Guid",
+                             MOST_UNSORTED_PROCESSES);
         if (!advance(part, err))
             return false;
     }
@@ -228,6 +234,8 @@ static bool read_part(struct csv_reading *reading, struct part *part, const char
             break;
         if ((!order && !csv_read_row(reading, &part->file, err)) || !advance(part, err))
             return false;
+        if (reading->importer.process->agents.count > MOST_AGENTS)
+            return error_set(err, "a process has over %d agents", MOST_AGENTS);
     }
     return csv_check_times(&part->file, err);
 }

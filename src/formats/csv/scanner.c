@@ -7,7 +7,8 @@
 #include <math.h>
 #include <strings.h>
 
-enum { MOST_TITLE_LINES = 32, SHOWN_LENGTH = 40 };
+enum { SHOWN_LENGTH = 40, MOST_HEADINGS = 1000 };
+enum { MOST_CELLS = 16384 }; /* a spreadsheet may save all its columns, though they are empty */
 
 bool csv_mentions(struct text_span line, const char *heading)
 {
@@ -25,7 +26,7 @@ static inline bool is_line_end(char c)
 struct text_span csv_find_headings(const char *head, size_t size)
 {
     const char *next = span_without_bom((struct text_span){head, size}).text;
-    for (int count = 0; count < MOST_TITLE_LINES && next < head + size && *next != '{'; count++) {
+    for (int count = 0; count < CSV_LINES_SEARCHED && next < head + size && *next != '{'; count++) {
         struct text_span line = {next, 0};
         while (next < head + size && !is_line_end(*next))
             next++;
@@ -109,7 +110,7 @@ static inline const char *scan_bare(const struct csv_scanner *scanner, const cha
     return next;
 }
 
-/* Returns where the row's last cell ends, or NULL if a quoted cell does not. */
+/* Returns where the row's last cell ends, or NULL if a quoted cell does not. Stops one cell past the limit. */
 static const char *scan_row(struct csv_scanner *scanner)
 {
     arrclear(scanner->cells);
@@ -121,7 +122,7 @@ static const char *scan_row(struct csv_scanner *scanner)
         if (!next)
             return NULL;
         arrput(scanner->cells, cell);
-        if (*next != scanner->delimiter)
+        if (*next != scanner->delimiter || arrlenu(scanner->cells) > MOST_CELLS)
             return next;
     }
 }
@@ -139,6 +140,10 @@ static enum csv_step next_row(struct csv_scanner *scanner, struct error *err)
     scanner->line = ++scanner->next_line;
     if (!end) {
         error_set(err, "row %" PRIu64 ": the file is cut short, or a quote is not closed", scanner->line);
+        return CSV_FAILED;
+    }
+    if (arrlenu(scanner->cells) > MOST_CELLS) {
+        error_set(err, "row %" PRIu64 ": it has over %d cells", scanner->line, MOST_CELLS);
         return CSV_FAILED;
     }
     if (window->next == window->end)
@@ -183,6 +188,8 @@ bool csv_scanner_open(struct csv_scanner *scanner, const char *path, bool shows_
         return false;
     while (arrlenu(scanner->cells) && !arrlast(scanner->cells).length)
         (void)arrpop(scanner->cells);
+    if (arrlenu(scanner->cells) > MOST_HEADINGS)
+        return error_set(err, "it has over %d columns", MOST_HEADINGS);
     for (size_t i = 0; i < arrlenu(scanner->cells); i++) {
         const char *start = skip_spaces(scanner->cells[i].text),
                    *end = scanner->cells[i].text + scanner->cells[i].length;

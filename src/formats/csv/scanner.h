@@ -18,6 +18,8 @@ struct csv_scanner {
     bool lacks_line_end; /* the current row does */
 };
 
+enum { CSV_LINES_SEARCHED = 32 };
+
 /* The line of headings in a file that starts so; empty if there is none with a heading that weft knows. */
 struct text_span csv_find_headings(const char *head, size_t size);
 

@@ -42,6 +42,7 @@ struct csv_writer {
     bool is_direct, has_records;
     struct csv_rows rows;
     struct counter_sum *sums; /* array */
+    uint32_t *sum_places;
     struct csv_file files[FILE_COUNT];
 };
 
@@ -94,7 +95,7 @@ static inline bool add_row(struct csv_writer *writer, unsigned which, const stru
 
 static bool add_counter_rows(struct csv_writer *writer, const struct record *kernel, struct error *err)
 {
-    record_sum_counters(kernel, &writer->sums);
+    record_sum_counters(kernel, &writer->sums, &writer->sum_places);
     for (size_t i = 0; i < arrlenu(writer->sums); i++) {
         writer->rows.counter = writer->sums[i];
         if (!add_row(writer, FILE_COUNTERS, kernel, err))
@@ -182,6 +183,7 @@ static void close_writer(struct sink *sink)
     }
     csv_rows_free(&writer->rows);
     arrfree(writer->sums);
+    arrfree(writer->sum_places);
     free(writer);
 }
 

@@ -351,8 +351,12 @@ bool definitions_write(struct definitions *definitions, struct archive *archive,
 {
     if (team_leads(archive->team) && !communicators_place_ranks(definitions, archive, err))
         return false;
-    if (!archive_begin_definitions(archive, find_largest_size(definitions), err))
+    enum { RECORD_OVERHEAD = 64 };
+    uint64_t largest_size = find_largest_size(definitions);
+    if (!archive_begin_definitions(archive, largest_size, err))
         return false;
+    if (largest_size > OTF2_CHUNK_SIZE_MAX - RECORD_OVERHEAD)
+        return error_set(err, "OTF2 cannot hold a name or list of %d MiB", (int)(OTF2_CHUNK_SIZE_MAX >> 20));
     for (OTF2_LocationRef location = 0; location < arrlenu(definitions->locations); location++)
         if (!definitions->locations[location].is_anothers && !write_local(definitions, archive, location, err))
             return false;

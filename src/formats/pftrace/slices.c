@@ -69,6 +69,7 @@ void slices_begin_process(struct slices *slices, const struct process *process)
 void slices_free(struct slices *slices)
 {
     arrfree(slices->sums);
+    arrfree(slices->sum_places);
     buffer_free(&slices->text);
 }
 
@@ -121,7 +122,7 @@ static void prepare_attributes(struct slices *slices, const struct record *recor
             spell_key(slices, name);
     }
     if (shows_counters(slices, record))
-        record_sum_counters(record, &slices->sums);
+        record_sum_counters(record, &slices->sums, &slices->sum_places);
 }
 
 static inline void spell_string(const struct slices *slices, enum name_table table, uint64_t id, string_id text)

@@ -12,6 +12,7 @@ struct slices {
     uint64_t flow_base;       /* makes the process's ids its own; 0 if it has no device for a flow to lead to */
     uint32_t keys_spelled_in; /* the serial of the last file that had the fixed keys */
     struct counter_sum *sums; /* an array: those of the last slice */
+    uint32_t *sum_places;
     struct buffer text;
 };
 

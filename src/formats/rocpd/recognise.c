@@ -85,8 +85,10 @@ sqlite3 *rocpd_open_for_query(const char *path, struct error *err)
 {
     sqlite3 *db = database_open_any(path, err);
     struct table_set *sets = db ? schema_find_sets(db, "main", err) : NULL;
-    if (sets)
+    if (sets) {
         sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_VIEW, 1, NULL);
+        sqlite3_limit(db, SQLITE_LIMIT_LENGTH, INT32_MAX); /* a query may build longer text than an input holds */
+    }
     bool ok = sets && schema_create_temporary_views(sets, arrlenu(sets), err);
     schema_free_sets(sets);
     if (ok)

@@ -1,5 +1,6 @@
 #include "formats/rocpd/user_sql.h"
 
+#include "base/escape.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/text_span.h"
@@ -15,7 +16,9 @@ bool sql_fail(sqlite3 *database, struct error *err)
         return error_set(err, "a query cannot change its inputs; work on a copy made by CREATE TABLE ... AS SELECT");
     if (sqlite3_errcode(database) == SQLITE_CORRUPT)
         return error_set(err, "%s: the database is damaged", sqlite3_db_filename(database, "main"));
-    return error_set(err, "%s", sqlite3_errmsg(database));
+    const char *cause = sqlite3_errmsg(database);
+    return error_set(err, "%s%s", cause,
+                     strstr(cause, "\u00a0") ? "; replace the no-break space with a plain one" : "");
 }
 
 /* Skips blanks, comments and empty statements. */
@@ -70,11 +73,14 @@ static bool run_statements(sqlite3 *database, const char *text, struct error *er
 bool sql_run_script(sqlite3 *database, const char *path, struct error *err)
 {
     size_t size;
-    char *text = file_read_all(path, LARGEST_SCRIPT, &size);
+    char *text = file_read_named(path, LARGEST_SCRIPT, &size, err);
     if (!text)
-        return error_from_errno(err, "%s", path);
-    bool ok = strlen(text) == size ? run_statements(database, text, err)
-                                   : error_set(err, "it holds NUL bytes, as UTF-16 does; save it as UTF-8");
+        return error_wrap(err, "%s", path);
+    /* To SQLite only a newline ends a comment. */
+    for (char *at = strchr(text, '\n') ? NULL : text; at && (at = strchr(at, '\r'));)
+        *at = '\n';
+    bool ok = text_is_clean(text, size) ? run_statements(database, text, err)
+                                        : error_set(err, "it is not plain text; save it as UTF-8");
     free(text);
     return ok || error_wrap(err, "%s", path);
 }

@@ -18,7 +18,7 @@ static const char *const loss_causes[SPOOL_LOSS_COUNT] = {
     [SPOOL_LOSS_FILE_LIMIT] = "the spool reached the limit on a file's size (ulimit -f)",
     [SPOOL_LOSS_NO_MEMORY] = "the process was out of memory or address space",
     [SPOOL_LOSS_REENTERED] = "they were raised from inside the recorder",
-    [SPOOL_LOSS_NAME_CUT] = "their names were cut at 1 MiB (the events are kept)",
+    [SPOOL_LOSS_NAME_CUT] = "their names or arguments were too long, and are cut (the events are kept)",
     [SPOOL_LOSS_UNTIMED] = "the runtime gave no way to time them",
     [SPOOL_LOSS_RING_FULL] = "--keep-last is too small for so many threads or definitions, or for so long a name",
     [SPOOL_LOSS_OUT_OF_REACH] = "neither the process nor weft could lengthen its file in the spool",
@@ -72,6 +72,8 @@ struct process *spool_describe(const struct spool *spool, const struct spooled_p
     process->end_ns = MAX(process->start_ns, clock_ns(&clock, spooled->last_ticks));
     process->environment = describe_environment(trace, spooled->environment, spool->control.store_environment);
     describe_command(trace, process, spooled->arguments, spool->control.store_environment);
+    if (header->arguments_size > SPOOL_ARGUMENTS_LIMIT)
+        process_add_notice(process, trace_intern(trace, "its command line was too long, and is cut"));
     spool_host_describe(spool->host, trace, process);
     process_add_queue(process, &(struct queue){.name = trace_intern(trace, "Default Queue")});
     process_add_stream(process, &(struct queue){.name = trace_intern(trace, "Default Stream")});

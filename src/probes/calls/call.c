@@ -38,7 +38,7 @@ static size_t text_size(const char *text)
     size_t length = text ? strnlen(text, TEXT_LIMIT) : 0;
     if (length == TEXT_LIMIT)
         recorder_count_loss(SPOOL_LOSS_NAME_CUT, 1);
-    return text ? length + 1 : 0;
+    return text ? length + (length < TEXT_LIMIT) : 0;
 }
 
 /* Long strings are source code and the like, beside whose use an allocation does not show. */

@@ -151,6 +151,9 @@ static uint32_t define(struct search *search, uint64_t name_hash)
         known[number] = (struct known_module){.facts = *facts, .name_hash = name_hash};
         const char *name = *search->name ? search->name : program_invocation_name;
         recorder_define(SPOOL_PROCESS, SPOOL_MODULE, facts, sizeof *facts / sizeof(uint64_t), path ? path : name);
+    } else if (!number) {
+        recorder_notice("some calls lack their place in the code: the program loaded over %d libraries",
+                        SPOOL_MODULE_LIMIT - 1);
     }
     free(path);
     return number;

@@ -48,7 +48,10 @@ static void see_code(const struct rocp_event *event)
         struct kernel *kernel = registry_get(&kernels, symbol->kernel_id, sizeof *kernel);
         if (kernel) {
             kernel->kernel_object = symbol->kernel_object;
-            kernel->passes_filter = filter(rocp_text(symbol->name));
+            enum counters_verdict verdict = filter(rocp_text(symbol->name));
+            kernel->passes_filter = verdict == COUNTERS_WANTED;
+            if (verdict == COUNTERS_FILTER_GAVE_UP)
+                recorder_notice("some kernels were not counted: a regular expression takes too many steps to match");
         }
     }
 }

@@ -20,28 +20,34 @@ static pcre2_code *compile(const char *variable)
                : NULL;
 }
 
-static bool is_found(const pcre2_code *regex, const char *name, size_t length)
+static enum counters_verdict apply(const pcre2_code *regex, const char *name, size_t length, bool wants_match)
 {
+    if (!regex)
+        return COUNTERS_WANTED;
     pcre2_match_data *match = pcre2_match_data_create(1, NULL);
-    bool found = match && pcre2_match(regex, (PCRE2_SPTR)name, length, 0, 0, match, NULL) >= 0;
+    int status = match ? pcre2_match(regex, (PCRE2_SPTR)name, length, 0, 0, match, NULL) : PCRE2_ERROR_NOMEMORY;
     pcre2_match_data_free(match);
-    return found;
+    if (status < PCRE2_ERROR_NOMATCH)
+        return COUNTERS_FILTER_GAVE_UP;
+    return (status >= 0) == wants_match ? COUNTERS_WANTED : COUNTERS_LEFT_OUT;
 }
 
-static bool passes(const char *raw_name)
+static enum counters_verdict judge(const char *raw_name)
 {
     if (!included && !excluded)
-        return true;
+        return COUNTERS_WANTED;
     char *function = naming == KERNEL_NAMES_MANGLED ? NULL : strndup(raw_name, symbol_function_length(raw_name));
     char *demangled = function ? cplus_demangle_v3(function, DMGL_PARAMS | DMGL_ANSI) : NULL;
     const char *name = demangled ? demangled : function ? function : raw_name;
     size_t length = strlen(name);
     if (naming == KERNEL_NAMES_TRUNCATED)
         name = symbol_truncate(name, &length);
-    bool is_wanted = (!included || is_found(included, name, length)) && !(excluded && is_found(excluded, name, length));
+    enum counters_verdict verdict = apply(included, name, length, true);
+    if (verdict == COUNTERS_WANTED)
+        verdict = apply(excluded, name, length, false);
     free(demangled);
     free(function);
-    return is_wanted;
+    return verdict;
 }
 
 const struct rocp_tool *rocprofiler_configure(uint32_t version, const char *version_text, uint32_t priority,
@@ -52,7 +58,7 @@ const struct rocp_tool *rocprofiler_configure(uint32_t version, const char *vers
 {
     (void)version_text, (void)priority;
     const struct rocp_tool *tool =
-        weft_counters_configure ? weft_counters_configure(__builtin_return_address(0), passes) : NULL;
+        weft_counters_configure ? weft_counters_configure(__builtin_return_address(0), judge) : NULL;
     if (!tool)
         return NULL;
     const char *naming_text = getenv(COUNTERS_NAMING_VARIABLE);

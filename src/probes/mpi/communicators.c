@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum { HEAD_WORDS = sizeof(struct mpi_communicator) / sizeof(uint64_t) };
-enum { MOST_LISTED = (SPOOL_MAX_PAYLOAD / sizeof(uint64_t) - HEAD_WORDS - 2) * 2 };
+enum { MOST_LISTED = 262000 };
+_Static_assert((HEAD_WORDS + MOST_LISTED / 2 + 2) * sizeof(uint64_t) <= SPOOL_MAX_PAYLOAD, "they fit a definition");
 
 static struct mpi_communicator measure(mpi_word handle, enum mpi_origin origin)
 {
@@ -88,6 +89,8 @@ static void define_listed(mpi_word handle, mpi_word parent)
     } else {
         define(&head, 0);
     }
+    if (count > MOST_LISTED)
+        recorder_notice("a communicator's members were not recorded: it has over %d", MOST_LISTED);
     free(listed);
 }
 
