@@ -174,7 +174,8 @@ def test_an_nsight_export_is_split_into_its_processes():
 
 @pytest.mark.parametrize("turn", [1, 7, 100])
 def test_processes_that_take_turns_in_one_database_each_get_their_own_rows(turn):
-    calls = f"""CREATE TEMP TABLE call AS WITH RECURSIVE c(n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM c WHERE n < 4099)
+    calls = f"""CREATE TEMP TABLE call AS
+        WITH RECURSIVE c(n) AS (SELECT 100 UNION ALL SELECT n + 1 FROM c WHERE n < 4099)
         SELECT n, 1000 + n / {turn} % 40 AS pid FROM c;"""
     nsys = """INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME SELECT n, n + pid, pid << 24 | pid, n, 1 FROM call;
         INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL (start, end, correlationId, globalPid, demangledName)

@@ -12,7 +12,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-from support import ROCTX, amd, build, calls, counters, nvidia, opencl, openmp, weft
+from support import ROCTX, ROOT, amd, build, calls, counters, nvidia, opencl, openmp, weft
 from support.archives import generate
 from support.databases import make_database
 from support.full_database import make_full_database
@@ -41,10 +41,7 @@ def scenes():
         yield f"{calls.caller()} {scene}", ["--rccl-trace"], {}
     for scene in ("launches 3", "graphs 2", "memory", "peer", "abandon"):
         yield f"{cuda.program()} {scene}", [], cuda.environment()
-    hip, hsa = (
-        amd.hip_program("gpu_work.hip", *ROCTX),
-        build("hsa_work.c", *ROCTX, *amd.link_flags("hsa-runtime64"), "-ldl"),
-    )
+    hip, hsa = amd.gpu_work(), amd.hsa_work()
     yield f"{hsa} copies", ["--hsa-trace"], amd.environment()
     for scene in ("graphs 2 2", "copies", "marked"):
         yield f"{hip} {scene}", ["--hip-graph-trace"], amd.environment()
@@ -237,8 +234,7 @@ def options():
 
 def dictionary(*sources):
     """The short strings of those files of src/, which are the keys and words that their parsers look for."""
-    root = Path(__file__).parents[2] / "src"
-    text = "".join(path.read_text() for source in sources for path in sorted(root.glob(source)))
+    text = "".join(path.read_text() for source in sources for path in sorted(ROOT.glob(f"src/{source}")))
     words = set(re.findall(r'"([\w%{$][\w %{}$:/.-]{1,38})"', text)) - set(re.findall(r'#include "(.*)"', text))
     edges = [0, -1, 255, 65536, 2**31, 2**32 - 1, 2**32, 2**53, 2**63 - 1, 2**63, -(2**63), 2**64 - 1, 2**64]
     words |= {*map(str, edges), "9223372036854775.807", "1e308", "1e-9", "NaN", "-inf", "null", "true", r"\\ud800"}
