@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import ROCTX, ROOT, WEFT, build, query, run, scalar, trace, weft
-from support.calls import named, stand_in
+from support.calls import linked_to, named, plugin, stand_in
 from support.commands import refusal
 from support.other_tools import RPD, kineto, span, write_json, write_sqlite
 
@@ -214,6 +214,11 @@ REFUSED = [
         lambda n: index(INDEX + "".join(f"k{number}: &a{number} x\n" for number in range(n))),
         "index.yaml: more than {} anchors",
     ),
+    refused(
+        "`%TAG`",
+        lambda n: index(("".join(f"%TAG !t{number}! x\n" for number in range(n)) + f"---\n{INDEX}").encode("utf-16")),
+        "index.yaml: more than {} %TAG directives",
+    ),
     refused("Keys, values", lambda n: index(f"{INDEX}x: [{'a,' * (n - 9)}]"), "index.yaml: more than {} values"),
     refused("A file for `query", script, "a.sql: larger than {} MiB"),
     refused("Counters in one group", lambda n: tracing("--pmc", *(f"C{i}" for i in range(n))), "at most {} counters"),
@@ -296,6 +301,29 @@ def test_a_long_command_line_is_cut_with_a_warning(is_past):
     assert ("its command line was too long" in done.stderr) == is_past
 
 
+MOST_LIBRARIES = limit("Libraries that")
+LOAD_EACH = """
+import _ctypes, ctypes, os, sys
+runtime = ctypes.CDLL(sys.argv[1])
+for number in range(int(sys.argv[3])):
+    os.symlink(sys.argv[2], f"{number}.so")
+    library = ctypes.CDLL(f"./{number}.so")
+    library.reduce()
+    _ctypes.dlclose(library._handle)
+    os.unlink(f"{number}.so")
+"""
+
+
+@pytest.mark.parametrize("is_past", [False, True])
+def test_calls_from_further_libraries_lack_only_their_place(is_past):
+    library = plugin("-fno-optimize-sibling-calls", *linked_to(stand_in()))
+    arguments = (stand_in(), library, MOST_LIBRARIES + is_past)
+    done = trace(sys.executable, "-Sc", LOAD_EACH, *arguments, options=["--rccl-trace"], **CAPPED)
+    places = [call.details.get("function") for call in named("ncclAllReduce")]
+    assert places == ["reduce"] * MOST_LIBRARIES + [None] * is_past
+    assert (f"loaded over {MOST_LIBRARIES} libraries" in done.stderr) == is_past
+
+
 MANY = 30_000
 SHAPES = {
     "threads": lambda i: span("cpu_op", "add", i, 1, (70, 100 + i)),
@@ -341,7 +369,6 @@ def test_links_that_lead_back_to_their_folder_are_followed_once():
 # Too costly to reach here, or tried by the tests of their own topic: the figure must be the one in the code.
 CONSTANTS = [
     (limit("Signal handlers") + 1, "recorder/fast_path.h", "RECORDER_LEVELS"),
-    (limit("Libraries that").bit_length() + 32, "spool/module.h", "SPOOL_SITE_BITS"),
     (limit("Functions that"), "probes/calls/bindings.c", "BINDING_LIMIT"),
     (limit("Members of an MPI"), "probes/mpi/communicators.c", "MOST_LISTED"),
     (limit("Depth at which"), "recorder/fast_path.h", "RECORDER_TRACKED_DEPTH"),

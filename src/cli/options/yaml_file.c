@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "importer/json_scanner.h"
 
-enum { DEEPEST_NESTING = 32, MOST_ANCHORS = 256, MOST_VALUES = 1000000 };
+enum { DEEPEST_NESTING = 32, MOST_ANCHORS = 256, MOST_TAGS = 256, MOST_VALUES = 1000000 };
 
 static bool refuse_nesting(size_t line, struct error *err)
 {
@@ -99,6 +99,15 @@ static bool check_events(yaml_parser_t *parser, const char *text, struct error *
     return explain_syntax(parser, text, err);
 }
 
+/* libyaml compares these all with one another before it yields an event. The text may be UTF-16. */
+static bool check_tags(const char *text, size_t size, struct error *err)
+{
+    int count = 0;
+    for (const char *at = text, *end = text + size; (at = memchr(at, '%', (size_t)(end - at))); at++)
+        count += strncmp(at, "%TAG", 4) == 0 || (end - at >= 7 && memcmp(at, "%\0T\0A\0G", 7) == 0);
+    return count <= MOST_TAGS || error_set(err, "more than %d %%TAG directives", MOST_TAGS);
+}
+
 /* Takes the node's size, as if its aliases were written out, from `room`. */
 static bool measure(yaml_document_t *document, int index, int depth, size_t *room, struct error *err)
 {
@@ -159,7 +168,7 @@ bool yaml_file_load(const char *path, size_t limit, yaml_document_t *document, s
     char *text = file_read_named(path, limit, &size, err);
     if (text && path_ends_with(path, ".json") && strlen(text) == size)
         join_surrogates(text, &size);
-    bool ok = text && parse(text, size, NULL, err) && parse(text, size, document, err);
+    bool ok = text && check_tags(text, size, err) && parse(text, size, NULL, err) && parse(text, size, document, err);
     free(text);
     if (!ok || !yaml_document_get_root_node(document) || measure(document, 1, 0, &limit, err))
         return ok;
