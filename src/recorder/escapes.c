@@ -103,14 +103,14 @@ static struct start prepare_start_at(int fd, const char *name, char *const *envi
 {
     if (fd == AT_FDCWD || !name || *name == '/')
         return prepare_start(name, environment, REPLACES);
-    char link[32], path[PATH_MAX] = "";
+    char own_entry[32], target[PATH_MAX] = "";
     int saved_errno = errno;
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    ssize_t length = readlink(link, path, sizeof path - 1);
+    snprintf(own_entry, sizeof own_entry, "/proc/self/fd/%d", fd);
+    ssize_t length = readlink(own_entry, target, sizeof target - 1);
     if (length > 0 && *name)
-        snprintf(path + length, sizeof path - (size_t)length, "/%s", name);
+        snprintf(target + length, sizeof target - (size_t)length, "/%s", name);
     errno = saved_errno;
-    return prepare_start(path, environment, REPLACES);
+    return prepare_start(target, environment, REPLACES);
 }
 
 static void take_back(struct start start)

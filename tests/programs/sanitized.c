@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,19 +15,19 @@ static const char *fault = "";
 static volatile int shared;
 static int items[ITEMS];
 
-static atomic_int tids[THREADS], begun;
+static int tids[THREADS], begun;
 
 static bool is_running(int thread)
 {
-    pid_t tid = atomic_load_explicit(&tids[thread], memory_order_relaxed);
+    pid_t tid = __atomic_load_n(&tids[thread], __ATOMIC_RELAXED);
     return !tid || tgkill(getpid(), tid, 0) == 0;
 }
 
 static void *work(void *started)
 {
     (void)shared;
-    int number = atomic_fetch_add_explicit(&begun, 1, memory_order_relaxed);
-    atomic_store_explicit(&tids[number % THREADS], gettid(), memory_order_relaxed);
+    int number = __atomic_fetch_add(&begun, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&tids[number % THREADS], gettid(), __ATOMIC_RELAXED);
     roctxRangeStop(*(roctx_range_id_t *)started);
     roctxNameOsThread("worker");
     for (int i = 0; i < STEPS; i++) {
