@@ -37,6 +37,8 @@ struct recorder_thread {
     uint32_t tid, exit_calls;
     uint32_t inherited_size; /* of a chunk that an earlier thread left, until this one has put its name to it */
     bool has_nested;
+    struct spool_lasting *lasting_slots; /* the process's, once the thread has used them */
+    size_t lasting_count;
     struct open_range open[RECORDER_TRACKED_DEPTH][SPOOL_STACK_COUNT];
     struct recorder_level levels[RECORDER_LEVELS];
 };

@@ -18,11 +18,22 @@ static uint32_t own_tid(void)
     return (uint32_t)syscall(SYS_gettid);
 }
 
+static struct spool_lasting *find_slots(bool now, size_t *count)
+{
+    struct recorder_thread *thread = recorder_local.thread;
+    if (!thread)
+        return process_lasting_slots(now, count);
+    if (!LIKELY(thread->lasting_slots))
+        thread->lasting_slots = process_lasting_slots(now, &thread->lasting_count);
+    *count = thread->lasting_count;
+    return thread->lasting_slots;
+}
+
 /* Finds the slot for `key` that holds `expected`, and makes it the caller's. */
-static struct spool_lasting *take_slot(uint64_t key, uint64_t expected)
+ALWAYS_INLINE struct spool_lasting *take_slot(uint64_t key, uint64_t expected)
 {
     size_t count;
-    struct spool_lasting *slots = process_lasting_slots(!expected, &count);
+    struct spool_lasting *slots = find_slots(!expected, &count);
     size_t place = slots ? (uint32_t)key % (uint32_t)count : 0;
     for (size_t i = 0; slots && i < LONGEST_SEARCH; i++, place = place + 1 < count ? place + 1 : 0) {
         struct spool_lasting *slot = &slots[place];
