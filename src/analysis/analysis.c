@@ -89,8 +89,10 @@ static void take_kernel(struct analyser *analyser, const struct kernel *kernel, 
 {
     struct step *step =
         take_work(analyser, (struct unfinished){kernel->record, row, kernel->agent, kernel->queue}, role);
-    if (step)
+    if (step) {
         step->range_name = kernel->range_name;
+        step->flags |= step_lane_flags(kernel->stream, kernel->queue);
+    }
 }
 
 static uint32_t device_or_none(const struct process *process, uint32_t agent)
@@ -107,6 +109,7 @@ static void take_copy(struct analyser *analyser, const struct process *process, 
     struct step *step = take_work(analyser, (struct unfinished){copy->record, row, agent, copy->queue}, role);
     if (step) {
         step->range_name = copy->range_name;
+        step->flags |= step_lane_flags(copy->stream, copy->queue);
         step->flags |= copy->bytes && copy->bytes <= SMALL_COPY_BYTES ? STEP_SMALL_COPY : 0;
     }
 }

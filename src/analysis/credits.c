@@ -1,5 +1,5 @@
 /*
- * Work is credited to its innermost range alone, and a range passes its credit outwards when the thread's work has
+ * Work is credited to its innermost range alone, and a range passes its credit outwards when its lane's work has
  * left it. So a piece of work costs the steps from the last one's range to its own, however deep both lie.
  */
 #include "analysis/credits.h"
@@ -51,9 +51,13 @@ static void shorten_path(struct credits *credits, struct creditor *path, size_t 
 static void lengthen_path(struct credits *credits, struct creditor **path, struct creditor entered)
 {
     struct row_state *state = &credits->profile->states[entered.row];
+    entered.is_repeat = state->path_place < arrlenu(*path) && (*path)[state->path_place].row == entered.row;
     for (size_t i = state->path_count ? arrlenu(*path) : 0; i-- > 0 && !entered.is_repeat;)
         entered.is_repeat = (*path)[i].row == entered.row;
-    state->path_count += !entered.is_repeat;
+    if (!entered.is_repeat) {
+        state->path_count++;
+        state->path_place = (uint16_t)arrlenu(*path);
+    }
     arrput(*path, entered);
 }
 
@@ -86,7 +90,8 @@ struct launcher credits_add(struct credits *credits, const struct step *work)
     if (!link.row)
         link = find_launcher(credits, id = work->parent_id);
     if (link.row) {
-        struct creditor **path = arrslot(credits->paths, call.thread);
+        struct creditor **path =
+            arrslot(credits->paths, (size_t)call.thread * STEP_LANES + (work->flags >> STEP_LANE_SHIFT));
         move_path(credits, path, is_range(credits, link.row) ? id : link.outer_id);
         if (arrlenu(*path)) {
             arrlast(*path).ns += ns;

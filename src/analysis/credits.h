@@ -20,7 +20,7 @@ struct launcher {
 struct credits {
     struct profile *profile;
     struct paged_table launchers;
-    struct creditor **paths;    /* array, by thread, of arrays: the ranges around its latest work, outermost first */
+    struct creditor **paths;    /* array, by thread and lane, of arrays: the ranges around its latest work */
     struct creditor *newcomers; /* array, for one piece of work at a time */
 };
 

@@ -10,8 +10,9 @@ enum { NO_ROW = 0 };
 
 struct row_state {
     uint64_t self_ns;    /* in the current process */
-    uint32_t path_count; /* how many threads' latest device work was launched inside it */
-    enum role role;
+    uint32_t path_count; /* how many of the paths of credits.h it is in */
+    uint16_t path_place; /* a guess at where */
+    uint8_t role;
 };
 
 /* One of the rows in which a process spent most of its time. */

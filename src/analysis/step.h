@@ -14,6 +14,14 @@ enum step_type {
 
 enum step_flag { STEP_UNFINISHED = 1, STEP_SMALL_COPY = 2 };
 
+/* Above its flags, device work has a hash of its stream and queue. Work of one lane mostly runs in launch order. */
+enum { STEP_LANE_SHIFT = 2, STEP_LANES = 8 };
+
+static inline uint8_t step_lane_flags(uint32_t stream, uint32_t queue)
+{
+    return (uint8_t)((stream + 2 * queue) % STEP_LANES << STEP_LANE_SHIFT);
+}
+
 struct __attribute__((may_alias)) step {
     uint64_t start_ns, end_ns, id;
     union {
