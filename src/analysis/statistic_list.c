@@ -36,8 +36,9 @@ static const struct name_total *entry_at(const struct statistic_list *list, size
                : NULL;
 }
 
-/* Sorting has scattered the rows, and the way from each to its text has three steps. */
-static void fetch_ahead(const struct statistic_list *list, size_t index)
+/* Sorting has scattered the rows, and the way from each to its text has three steps. GCC would drop a call that only
+ * prefetches. */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct statistic_list *list, size_t index)
 {
     const struct name_total *near = entry_at(list, index + LOOK_AHEAD), *far = entry_at(list, index + 2 * LOOK_AHEAD);
     __builtin_prefetch(entry_at(list, index + 3 * LOOK_AHEAD));
