@@ -31,7 +31,7 @@ TARGETS = {
 }
 NAMES = [*TARGETS, "scramble"]
 LIMITS = ["-timeout=60", "-rss_limit_mb=1000"]
-SANITIZERS = {
+SANITIZERS = scramble.LEAKS | {
     "ASAN_OPTIONS": f"quarantine_size_mb=32:malloc_context_size=4:{scramble.SANITIZER}",
     "UBSAN_OPTIONS": "print_stacktrace=1",
 }

@@ -149,18 +149,11 @@ bool harness_run(const struct command *command, const char *words, const char *c
     return ok;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer and the linker's --wrap give these names */
-const char *__lsan_default_suppressions(void);
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap gives these names */
 unsigned __wrap_processors_available(void);
 void __wrap_log_error(const char *format, ...) PRINTF_LIKE(1);
 bool __real_source_window_extend(struct source_window *window, struct error *err);
 bool __wrap_source_window_extend(struct source_window *window, struct error *err);
-
-/* libotf2 leaves memory behind when it fails. */
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libopen-trace-format2\nleak:libotf2";
-}
 
 /* Threads would cost time, and make an input's coverage vary. */
 unsigned __wrap_processors_available(void)

@@ -34,6 +34,7 @@ COMMANDS = [
 PATIENCE_S = 30
 # The libraries ask for as much memory as a damaged count says, and cope with a refusal. Using that much is a finding.
 SANITIZER = "allocator_may_return_null=1:max_allocation_size_mb=512:hard_rss_limit_mb=1500"
+LEAKS = {"LSAN_OPTIONS": f"print_suppressions=0:suppressions={Path(__file__).with_name('leaks.supp')}"}
 
 EDGES = [
     0,
@@ -204,7 +205,7 @@ def originals(kind, recordings=()):
 def broken_promise(program, words):
     """What is wrong with the command's answer to the files in ./given, if anything."""
     shutil.rmtree(WRITTEN, ignore_errors=True)
-    environment = os.environ | {"ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:{SANITIZER}"}
+    environment = os.environ | LEAKS | {"ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:{SANITIZER}"}
     try:
         done = subprocess.run(
             [program, *words.split(), GIVEN], env=environment, capture_output=True, timeout=PATIENCE_S, check=False
