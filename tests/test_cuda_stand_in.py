@@ -43,9 +43,20 @@ def test_without_cupti_one_line_gives_the_remedy_and_the_rest_is_traced(env, wor
     assert query("SELECT name FROM regions") == [("replay",)]
 
 
+def run_script(steps, *options, **env):
+    """Traces Python, in which `process` has the stand-in's functions."""
+    script = f"""
+import ctypes, time
+ctypes.CDLL({str(GPU.driver())!r}, ctypes.RTLD_GLOBAL)
+process = ctypes.CDLL(None)
+{steps}"""
+    return trace(sys.executable, "-c", script, options=options, env=GPU.environment() | env)
+
+
 def test_standby_leaves_cupti_to_others_until_a_capture():
-    done = trace_scene(GPU, "steady", 50, options=["--standby"], env={"STAND_IN": "held"})
-    assert "CUPTI" not in done.stderr
+    steps = "process.cudaProfilerStart(), time.sleep(0.1), print(process.stand_in_reports_kernels())"
+    assert run_script(steps, "--standby").stdout == "0\n"
+    assert run_script(steps, "--kernel-trace").stdout == "1\n"
 
 
 def test_a_kind_that_cupti_refuses_is_named_and_the_others_are_traced():
@@ -158,15 +169,24 @@ def test_doctor_tries_the_driver_and_passes_on_the_remedy():
 
 @pytest.mark.parametrize("more", [(), ("--kernel-trace",)])
 def test_cuda_profiler_stop_pauses_markers_with_or_without_cupti(more):
-    script = f"""
-import ctypes
-ctypes.CDLL({str(GPU.driver())!r}, ctypes.RTLD_GLOBAL)
-process = ctypes.CDLL(None)
+    steps = """
 for call in "cudaProfilerStart", "cudaProfilerStop", "cudaProfilerStart":
     assert getattr(process, call)() == 0
     process.roctxRangePushA(b"recorded" if "Start" in call else b"paused")
     process.roctxRangePop()
 """
-    trace(sys.executable, "-c", script, options=("--marker-trace", *more), env=GPU.environment())
+    run_script(steps, "--marker-trace", *more)
     names = [name for (name,) in query("SELECT name FROM regions ORDER BY start")]
     assert names == ["roctxProfilerResume", "recorded", "roctxProfilerPause", "roctxProfilerResume", "recorded"]
+
+
+def test_a_resume_that_meets_cupti_going_to_rest_counts_once():
+    steps = """
+process.cudaProfilerStart(), process.cudaProfilerStop()
+while process.stand_in_reports_kernels():
+    time.sleep(0.005)
+process.cudaProfilerStart(), process.roctxRangePushA(b"recorded"), process.roctxRangePop()
+process.cudaProfilerStop(), process.roctxRangePushA(b"paused"), process.roctxRangePop()
+"""
+    run_script(steps, "--marker-trace", "--kernel-trace", "--selected-regions-ref-count", STAND_IN="drowsy")
+    assert query("SELECT name FROM regions WHERE name IN ('recorded', 'paused')") == [("recorded",)]

@@ -185,12 +185,19 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
 {
     kind_is_on[kind] = false;
+    if (has_quirk("drowsy"))
+        usleep(300000);
     return CUPTI_SUCCESS;
+}
+
+int stand_in_reports_kernels(void)
+{
+    return kind_is_on[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL];
 }
 
 int stand_in_is_resting(void)
 {
-    return !kind_is_on[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] &&
+    return !stand_in_reports_kernels() &&
            !callback_is_on[CUPTI_CB_DOMAIN_RUNTIME_API][CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000];
 }
 

@@ -48,6 +48,8 @@ void rest_end(void)
 
 void rest_interrupt(void)
 {
-    if (spool_call_resting(process_rest()))
+    /* On standby, it is for a capture to call. */
+    uint64_t gate = __atomic_load_n(process_gate(), __ATOMIC_SEQ_CST);
+    if (recorder_control()->domains & ~gate & ~SPOOL_DOMAIN_BIT(SPOOL_PROCESS) && spool_call_resting(process_rest()))
         poller_flush(waker);
 }

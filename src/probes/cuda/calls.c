@@ -200,12 +200,14 @@ static void end_capture(void)
 static void enter(unsigned operation, uint8_t role, const struct cupti_call *call)
 {
     if (local.depth++ == 0) {
-        if (role == ROLE_RESUME)
+        if (role == ROLE_RESUME) {
             roctxProfilerResume(0);
-        else if (role == ROLE_BEGIN_CAPTURE)
+            local.rests = rests; /* it may have waited for one to begin and end, which does not interrupt this call */
+        } else if (role == ROLE_BEGIN_CAPTURE) {
             captures++;
-        else if (role == ROLE_END_CAPTURE)
+        } else if (role == ROLE_END_CAPTURE) {
             end_capture();
+        }
         if (records_calls && !atomic_load_explicit(&functions[operation].is_defined, memory_order_acquire))
             define_function(operation, call);
         local.call_is_recorded = records_calls && recorder_begin(SPOOL_CUDA, operation, NULL, 0);
