@@ -48,6 +48,7 @@ bool kineto_find_rank(const char *path, int64_t *rank, struct error *err)
 
 static bool make_key(const char *path, struct process_key *key, struct error *err)
 {
+    *key = (struct process_key){0};
     uint64_t hash;
     if (!scan_for_rank(path, true, &key->rank, err) || !importer_hash_file(path, &hash, err))
         return false;
