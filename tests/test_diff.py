@@ -218,6 +218,7 @@ def test_a_run_killed_outside_every_range_is_refused(pair):
 def test_a_folder_with_an_unwritten_recording_is_refused(home):
     write_run("a/1.db", ranges=[("step", 100)])
     Path(home, ".weft-spool-host-1").mkdir(parents=True)
+    Path(home, ".weft-spool-host-1/settings").touch()
     assert "cut off" in refusal("diff", "a", "a", status=2)
 
 

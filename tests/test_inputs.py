@@ -56,6 +56,7 @@ def test_a_folder_stands_for_the_first_level_that_has_databases():
 
 def test_a_recording_that_was_not_written_out_is_not_passed_over():
     Path("run/.weft-spool-node-1").mkdir(parents=True)
+    Path("run/.weft-spool-node-1/settings").touch()
     assert "weft recover run" in refusal("summary", "run", status=2)
     make_database("run/rank0.db")
     assert "weft recover run" in weft("summary", "run").stderr

@@ -138,6 +138,27 @@ def test_a_later_run_mentions_an_abandoned_spool_but_not_a_live_one():
         assert "1 earlier recording here was not written out" in trace(*puppet("range work")).stderr
 
 
+def test_reading_a_folder_suggests_a_snapshot_of_a_live_run_and_recovery_of_a_dead_one():
+    with job(puppet("range work say ready echo")) as live:
+        live.line()
+        said = weft("summary", ".", status=2).stderr
+        assert ("weft snapshot" in said, "recover" in said) == (True, False)
+        abandon()
+        assert "weft recover ." in weft("summary", ".", status=2).stderr
+
+
+def test_a_kill_after_the_last_file_is_written_leaves_nothing_to_warn_of():
+    """The summary comes after the files, and waits for a pipe that is full."""
+    steps = " ".join(f"range {number}{'x' * 200}" for number in range(1000))
+    with job(puppet(steps), ("--marker-trace", "-o", "out", "-S", "--summary-output-file", "stdout")) as weft_job:
+        weft_job.line()
+        kill_all(weft_job)
+    assert spools()
+    assert "recording" not in weft("summary", ".").stderr + weft("diff", ".", ".").stderr
+    assert not weft("recover").stderr
+    assert (len(names()), spools()) == (1000, [])
+
+
 def test_recovery_waits_for_a_live_run_and_leaves_it_alone():
     with job(puppet("range before say ready echo range after")) as live:
         live.line()
@@ -233,7 +254,6 @@ def copy_holds(expected):
     """Whether a recovery on another host would find these ranges now."""
     shutil.rmtree("snapshot", ignore_errors=True)
     shutil.copytree("results", "snapshot")
-    (spools("snapshot")[0] / "origin").write_text("/gone")
     weft("recover", "snapshot")
     return Path("snapshot/out_results.db").exists() and names("snapshot/out_results.db") == expected
 
@@ -256,3 +276,20 @@ def test_recovery_on_the_same_node_gets_what_was_not_yet_copied():
     abandon("ranges 30000", options=INTO_RESULTS, env=APART)
     weft("recover", "results")
     assert (count("results/out_results.db"), os.listdir("node")) == (30000, [])
+
+
+def test_recovering_a_copy_leaves_the_node_folder_to_the_running_original():
+    steps = "ranges 200000 pids await more ranges 200000 say ready await end"
+    with job(puppet(steps), INTO_RESULTS, env=APART) as weft_job:
+        _, keeper = weft_job.pids()
+        wait_until(lambda: any(Path("results").rglob("*.spool")))
+        os.kill(keeper, signal.SIGSTOP)
+        shutil.copytree("results", "copy")
+        Path("more").touch()
+        weft_job.line()
+        weft("recover", "copy")
+        os.kill(keeper, signal.SIGCONT)
+        Path("end").touch()
+        assert weft_job.finish()[0] == 0
+    assert count("results/out_results.db") == 400_000
+    assert not spools("copy")

@@ -119,10 +119,13 @@ static bool check_no_spool(const char *folder, struct error *err)
 {
     char **spools = NULL;
     store_find(folder, &spools, &(struct error){0});
-    bool has_spool = spools;
+    enum store_debt debt = DEBT_NONE;
+    for_each_in (spool, spools) {
+        enum store_debt own = store_find_debt(*spool);
+        debt = MAX(debt, own);
+    }
     array_free_strings(spools);
-    return !has_spool ||
-           error_set(err, "%s: a recording in it is still running or was cut off; see weft recover", folder);
+    return !debt || store_explain_debt(debt, folder, err);
 }
 
 static bool check_runs(const struct diff *diff, const struct trace *trace, const struct run_set *set, struct error *err)

@@ -1,6 +1,7 @@
 #include "launch/abandoned.h"
 
 #include "base/array.h"
+#include "base/escape.h"
 #include "base/files.h"
 #include "launch/store_layout.h"
 
@@ -71,6 +72,17 @@ static void remove_if_blank(const char *live)
     free(table);
 }
 
+/* Whether `kept` is a copy of a spool that is still there, and may still be running. */
+static bool belongs_to_another(const char *live, const char *kept)
+{
+    char *owner = file_read_in(live, ORIGIN_FILE, PATH_MAX, NULL);
+    struct stat theirs, ours;
+    bool is_another = owner && stat(owner, &theirs) == 0 && stat(kept, &ours) == 0 &&
+                      (theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino);
+    free(owner);
+    return is_another;
+}
+
 /* The live folder is going to be deleted, so it has to prove that it is this run's. */
 static char *find_live_folder(const struct store *store)
 {
@@ -81,7 +93,7 @@ static char *find_live_folder(const struct store *store)
     struct spool_clock_sample ours, theirs;
     bool is_plausible = strncmp(path_base_name(live), LIVE_PREFIX, strlen(LIVE_PREFIX)) == 0 &&
                         lstat(live, &status) == 0 && S_ISDIR(status.st_mode) && stat(store->kept, &kept_status) == 0 &&
-                        status.st_uid == kept_status.st_uid;
+                        status.st_uid == kept_status.st_uid && !belongs_to_another(live, store->kept);
     if (is_plausible && read_first_sample(store->kept, &ours) && read_first_sample(live, &theirs) &&
         memcmp(&ours, &theirs, sizeof ours) == 0)
         return live;
@@ -160,6 +172,32 @@ bool store_find(const char *folder, char ***found, struct error *err)
     if (is_spool)
         arrput(*found, xstrdup(folder));
     return is_spool || search(folder, true, found) || error_from_errno(err, "%s", folder);
+}
+
+enum store_debt store_find_debt(const char *kept)
+{
+    errno = 0;
+    if (!change_time(kept, SETTINGS_FILE) && errno == ENOENT)
+        return DEBT_NONE;
+    int lock = file_open_in(kept, LOCK_FILE, O_RDONLY | O_NOFOLLOW);
+    bool is_held = lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (lock >= 0)
+        close(lock);
+    return is_held ? DEBT_RUNNING : DEBT_OPEN;
+}
+
+bool store_explain_debt(enum store_debt debt, const char *folder, struct error *err)
+{
+    if (debt == DEBT_RUNNING)
+        return error_set(err,
+                         "%s: a recording in it is still running, and is written when it ends; weft status and "
+                         "weft snapshot, on its host, give what it has so far",
+                         folder);
+    char *word = escape_shell(folder);
+    error_set(err, "%s: a recording in it was cut off, or runs on another host; to write it out, run: weft recover %s",
+              folder, word);
+    free(word);
+    return false;
 }
 
 size_t store_count_abandoned(const char *home)

@@ -173,7 +173,9 @@ static bool write_run_files(struct store *store, const struct store_plan *plan, 
            (!store_is_apart(store) || store_write_file(store->kept, SPOOL_CLOCK_FILE, samples, sizeof samples, err)) &&
            store_write_file(store->live, SPOOL_CLOCK_FILE, samples, sizeof samples, err) &&
            store_write_file(store->live, SPOOL_CONTROL_FILE, &control, sizeof control, err) &&
-           (!store_is_apart(store) || mirror_run_files(store->live, store->kept, err));
+           (!store_is_apart(store) ||
+            (store_write_file(store->live, ORIGIN_FILE, store->kept, strlen(store->kept), err) &&
+             mirror_run_files(store->live, store->kept, err)));
 }
 
 bool store_create(struct store *store, const struct store_plan *plan, struct error *err)

@@ -6,7 +6,7 @@
  *
  * Besides the files of spool/run.h the kept folder has:
  *   lock      flock()ed by whoever works on the spool; holds the boot id of the host that recorded it
- *   origin    the path of the live folder, if there is one
+ *   origin    the path of the live folder, if there is one. That has a file of this name too, with the way back.
  *   settings  how to finish the run. Written last and removed first: a folder without it holds nothing of value.
  */
 #pragma once

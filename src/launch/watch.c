@@ -8,6 +8,7 @@
 #include "launch/grower.h"
 #include "launch/live_files.h"
 #include "launch/mirror.h"
+#include "launch/store_layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -419,6 +420,11 @@ void harvest_discard(const struct harvest *harvest, char **paths)
         if (held[i] >= 0)
             close(held[i]);
     arrfree(held);
+}
+
+void harvest_conclude(const struct harvest *harvest)
+{
+    file_remove_in(harvest->folder, SETTINGS_FILE);
 }
 
 void harvest_free(struct harvest *harvest)

@@ -51,4 +51,7 @@ bool harvest_is_ripe(const struct harvest *harvest, const char *path);
 /* Deletes an array of ripe files, those of a process whose outputs are complete. Any thread may call. */
 void harvest_discard(const struct harvest *harvest, char **paths);
 
+/* The run has all its outputs. Should it be killed before the spool is gone, nobody will take that for a recording. */
+void harvest_conclude(const struct harvest *harvest);
+
 void harvest_free(struct harvest *harvest);

@@ -14,6 +14,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct task {
     const struct spooled_process *spooled;
@@ -29,6 +30,7 @@ struct crew {
     struct task *tasks; /* array, oldest process first */
     int64_t run_start_ns;
     bool keeps_all; /* nothing can be written, so nothing may be discarded */
+    atomic_size_t discarded;
 
     pthread_mutex_t lock;    /* for the rest */
     struct trace complaints; /* a stand-in for each process that has losses or notices */
@@ -141,6 +143,14 @@ static void keep_complaints(struct trace *all, const struct process_outputs *out
             process_add_notice(stand_in, trace_intern(all, trace_text(trace, process->notices[i])));
 }
 
+/* Freeing a large file is slow, and launchers kill a job's other ranks soon after the first has ended. */
+static void discard(struct crew *crew, const struct task *task)
+{
+    if (++crew->discarded == arrlenu(crew->tasks) && crew->harvest->is_last && !crew->keeps_all)
+        harvest_conclude(crew->harvest);
+    harvest_discard(crew->harvest, task->spooled->paths);
+}
+
 static void do_task(struct crew *crew, struct task *task)
 {
     struct process_outputs outputs = {
@@ -155,7 +165,7 @@ static void do_task(struct crew *crew, struct task *task)
     bool ok = process_outputs_write(&outputs, &err);
     task->published = outputs.published;
     if (ok && !crew->keeps_all)
-        harvest_discard(crew->harvest, task->spooled->paths);
+        discard(crew, task);
 
     pthread_mutex_lock(&crew->lock);
     keep_complaints(&crew->complaints, &outputs);
@@ -176,7 +186,7 @@ static bool take_task(void *context, size_t index, struct error *err)
     struct crew *crew = context;
     struct task *task = &crew->tasks[index];
     if (!task->has_content && !task->name.prefix)
-        harvest_discard(crew->harvest, task->spooled->paths);
+        discard(crew, task);
     else
         do_task(crew, task);
     return true;
@@ -298,7 +308,7 @@ static void tell_what_is_missing(const struct crew *crew)
             log_warning("nothing was recorded in that time, so no files were written");
     } else if (finisher->is_recovery) {
         if (!finisher->wrote_files && !crew->failures && crew->harvest->is_last)
-            log_notice("%s held no events", crew->harvest->folder);
+            log_notice("%s held no events that were still to be written", crew->harvest->folder);
     } else if (growing) {
         log_notice("%zu traced %s still running; the files of each are written when it ends", growing,
                    growing == 1 ? "process is" : "processes are");

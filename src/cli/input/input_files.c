@@ -1,14 +1,13 @@
 #include "cli/input/input_files.h"
 
 #include "base/array.h"
-#include "base/escape.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/source.h"
 #include "cli/input/input_content.h"
 #include "cli/input/package_index.h"
-#include "launch/store.h"
+#include "launch/abandoned.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -24,7 +23,8 @@ struct search {
     struct input_file **files;
     struct map seen; /* files, by device and inode */
     size_t found;    /* repeats count too */
-    bool in_index, in_folder, missing, met_spool;
+    bool in_index, in_folder, missing;
+    enum store_debt debt;   /* the most pressing of the folder's spools */
     struct error companion; /* why a file that was named is no trace, should there be no other */
 };
 
@@ -119,7 +119,8 @@ static bool add_folder_entries(struct search *search, const char *folder, char *
     for (size_t i = 0; ok && i < arrlenu(names); i++) {
         char *path = path_join(folder, names[i]);
         struct stat status;
-        search->met_spool = search->met_spool || store_is_kept_name(names[i]);
+        enum store_debt debt = store_is_kept_name(names[i]) ? store_find_debt(path) : DEBT_NONE;
+        search->debt = MAX(search->debt, debt);
         if (names[i][0] != '.' && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
             arrput(*subfolders, xstrdup(path));
         else if (names[i][0] != '.')
@@ -136,18 +137,16 @@ static bool add_folder_entries(struct search *search, const char *folder, char *
 /* A spool means that some ranks of the job, or all, have no database yet. */
 static bool conclude_folder(struct search *search, const char *folder, bool has_traces, struct error *err)
 {
-    struct error fact = {"the folder holds no trace"};
-    if (search->met_spool) {
-        char *word = escape_shell(folder);
-        error_set(&fact, "a recording in it is still running or was cut off; to write it out, run: weft recover %s",
-                  word);
-        free(word);
-    }
-    if (has_traces && search->met_spool)
-        log_warning("%s: %s", folder, fact.text);
-    search->met_spool = false;
+    struct error fact;
+    if (search->debt)
+        store_explain_debt(search->debt, folder, &fact);
+    else
+        error_set(&fact, "%s: the folder holds no trace", folder);
+    if (has_traces && search->debt)
+        log_warning("%s", fact.text);
+    search->debt = DEBT_NONE;
     search->missing = !has_traces;
-    return has_traces || error_set(err, "%s: %s", folder, fact.text);
+    return has_traces || error_set(err, "%s", fact.text);
 }
 
 /* Links may lead to one folder many times over, and that again at each level. */
