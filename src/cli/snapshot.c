@@ -38,9 +38,10 @@ const struct command snapshot_command = {
     .summary = "write the events that a running trace holds, without pausing it",
     .description = "Writes the newest events of every process of a run that was started with --keep-last, or all so\n"
                    "far of any other. PID is that of weft or of any process under it. Options that are left out are\n"
-                   "the run's own; without -d, the files go in a new folder snapshot_N.",
+                   "the run's own; without -d, the files go in a new folder snapshot_N among the run's.",
     .groups = (const struct group_use[]){{&trace_output_options, 0}, {&trace_statistics_options, 0}, {0}},
     .settings_size = sizeof(struct trace_settings),
     .operands = OPERANDS_FILES,
+    .borrows_defaults = true,
     .run = run_snapshot,
 };

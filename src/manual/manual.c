@@ -50,7 +50,7 @@ static void put_description(struct buffer *out, const char *description)
     free(lines);
 }
 
-static void put_option(struct buffer *out, const struct command_option *option)
+static void put_option(struct buffer *out, const struct command *command, const struct command_option *option)
 {
     buffer_put_text(out, ".TP\n");
     if (option->letter)
@@ -62,7 +62,7 @@ static void put_option(struct buffer *out, const struct command_option *option)
     option_put_argument(&text, option);
     put_between(out, "\\fI", buffer_text(&text), "\\fR\n");
     text.length = 0;
-    option_put_explanation(&text, option);
+    option_put_explanation(&text, command, option);
     put_between(out, "", buffer_text(&text), "\n");
     buffer_free(&text);
 }
@@ -72,16 +72,17 @@ static void put_options(struct buffer *out, const struct command *command)
     struct buffer variables = {0};
     const char *title = "";
     buffer_put_text(out, ".SH OPTIONS\n");
-    put_option(out, &(struct command_option){"help", 'h', OPTION_FLAG, .help = "describe the options"});
+    put_option(out, command, &(struct command_option){"help", 'h', OPTION_FLAG, .help = "describe the options"});
     if (command == &trace_command)
-        put_option(out, &(struct command_option){"version", 'v', OPTION_FLAG, .help = "say which weft this is"});
+        put_option(out, command,
+                   &(struct command_option){"version", 'v', OPTION_FLAG, .help = "say which weft this is"});
     for (const struct group_use *use = command->groups; use && use->group; use++) {
         for (const struct command_option *option = use->group->options; option->name; option++) {
             if (!option_is_shown(option))
                 continue;
             if (strcmp(title, use->group->title) != 0)
                 put_between(out, ".SS ", title = use->group->title, "\n");
-            put_option(out, option);
+            put_option(out, command, option);
             if (option->variable) {
                 put_between(&variables, ".TP\n.B ", option->variable, "\n");
                 put_between(&variables, "\\-\\-", option->name, "\n");

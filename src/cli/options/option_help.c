@@ -20,18 +20,20 @@ void option_put_argument(struct buffer *out, const struct command_option *option
         buffer_printf(out, " %s%s", argument, option_is_list(option) && !strstr(argument, "...") ? "..." : "");
 }
 
-void option_put_explanation(struct buffer *out, const struct command_option *option)
+void option_put_explanation(struct buffer *out, const struct command *command, const struct command_option *option)
 {
     buffer_put_text(out, option->help ? option->help : "");
     if (option->choices) {
         buffer_put_text(out, ": ");
         option_put_choices(out, option, ", ");
     }
-    if (option->fallback)
-        buffer_printf(out, " (default: %s)", option->fallback);
+    const char *usual = option->fallback ? option->fallback : option->implied;
+    if (usual && !command->borrows_defaults)
+        buffer_printf(out, " (default: %s)", usual);
 }
 
-static void put_option(struct buffer *out, const struct command_option *option, size_t width)
+static void put_option(struct buffer *out, const struct command *command, const struct command_option *option,
+                       size_t width)
 {
     size_t line_start = out->length;
     if (option->letter)
@@ -48,7 +50,7 @@ static void put_option(struct buffer *out, const struct command_option *option, 
     }
     buffer_printf(out, "%*s", (int)(HELP_COLUMN - column), "");
     struct buffer text = {0};
-    option_put_explanation(&text, option);
+    option_put_explanation(&text, command, option);
     text_put_wrapped(out, buffer_text(&text), HELP_COLUMN, width);
     buffer_free(&text);
 }
@@ -67,7 +69,7 @@ void options_put_help(struct buffer *out, const struct command *command, const c
                 title = use->group->title;
                 buffer_printf(out, "\n%s:\n", title);
             }
-            put_option(out, option, width);
+            put_option(out, command, option, width);
         }
     }
 }

@@ -65,6 +65,7 @@ struct command_option {
     const char *const *choices; /* ends with NULL; "pftrace|perfetto" gives one choice two spellings */
     const char *suggestions;    /* for completion, where `choices` are not all that it takes: words between spaces */
     const char *fallback;       /* the default, as text */
+    const char *implied;        /* for help: a default that the command works out itself */
     const char *variable;       /* supplies the value if the command line does not */
     const char *separators;     /* lists: what splits `variable` and `fallback`; by default blanks and , ; : */
     const char *refusal;        /* why it is not supported and what to use instead; only a false BOOL is accepted */
@@ -100,6 +101,7 @@ struct command {
     const struct group_use *groups; /* ends with {0}; may be NULL */
     size_t settings_size;
     enum operand_kind operands;
+    bool borrows_defaults; /* from elsewhere, as the description says; so help shows none */
     /* Returns the exit status. main() prints `err` if it was set. */
     int (*run)(struct invocation *call, struct error *err);
 };
@@ -167,4 +169,4 @@ void options_put_help(struct buffer *out, const struct command *command, const c
 /* The parts of help that the man pages and completion share. */
 bool option_is_shown(const struct command_option *option);
 void option_put_argument(struct buffer *out, const struct command_option *option); /* after a space, if it has one */
-void option_put_explanation(struct buffer *out, const struct command_option *option);
+void option_put_explanation(struct buffer *out, const struct command *command, const struct command_option *option);

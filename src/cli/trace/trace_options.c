@@ -1,4 +1,5 @@
 /* The options of `weft [options] -- program`. */
+#include "cli/finish/output_names.h"
 #include "cli/options/rank_list.h"
 #include "cli/trace/counters.h"
 #include "cli/trace/live_options.h"
@@ -115,9 +116,9 @@ static const struct command_option timing[] = {
 
 static const struct command_option output[] = {
     {"output-directory", 'd', OPTION_TEXT, SETTING(folder), .argument = "DIR", .traits = OPTION_VARIABLE_IS_GIVEN,
-     .variable = "ROCPROF_OUTPUT_PATH", .help = "where the files go; by default the working directory"},
+     .variable = "ROCPROF_OUTPUT_PATH", .help = "where the files go", .implied = "the working directory"},
     {"output-file", 'o', OPTION_TEXT, SETTING(prefix), .argument = "PREFIX", .traits = OPTION_VARIABLE_IS_GIVEN,
-     .variable = "ROCPROF_OUTPUT_FILE_NAME", .help = "start of each file's name; by default %hostname%/%pid%"},
+     .variable = "ROCPROF_OUTPUT_FILE_NAME", .help = "start of each file's name", .implied = DEFAULT_OUTPUT_PREFIX},
     {"output-format", 'f', OPTION_CHOICES, SETTING(formats), .argument = "FORMAT", .choices = output_format_names,
      .fallback = "rocpd", .help = "one or more of"},
     {"agent-index", 'A', OPTION_CHOICE, SETTING(agent_index), .choices = agent_index_names, .fallback = "relative",
