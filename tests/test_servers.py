@@ -1,6 +1,7 @@
 """Servers with several workers and in containers, and what --attach and snapshot refuse."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -117,14 +118,29 @@ def test_weft_as_the_first_process_of_a_container_is_reached_from_inside_and_out
     assert sorted(names(path) for path in by_pid("outside").values()) == [["first"], ["second"]]
 
 
-def test_reading_snapshots_that_overlap_gets_a_warning_and_reading_separate_captures_none():
-    with job(puppet("range first say ready await stop"), KEEP_LAST) as server:
-        server.line()
-        weft("snapshot", server.pid, "-d", "snapshots/1")
-        weft("snapshot", server.pid, "-d", "snapshots/2")
-    assert "may count twice" in weft("summary", "snapshots").stderr
-    assert "twice" not in weft("diff", "--allow-incomplete", "snapshots/1", "snapshots/2").stderr
+def calls_of(name, summary):
+    return int(re.search(rf"{name} +([\d,]+)", summary.stdout)[1].replace(",", ""))
 
+
+@pytest.mark.parametrize("form", ["rocpd", "json"])
+def test_no_event_counts_twice_however_snapshots_overlap(form):
+    steps = "ranges 1000 say - await 1 ranges 1000 say - await 2 ranges 100000 say - await 3 ranges 80000 say - await 4"
+    with job(puppet(f"{steps} ranges 400000 say - await 5"), ("--marker-trace", "--keep-last", "1M")) as server:
+        for step in "12345":
+            server.line()
+            weft("snapshot", server.pid, "-f", form, "-d", f"snapshots/{step}", "-o", "out")
+            Path(step).touch()
+    nested = weft("summary", "snapshots/1", "snapshots/2")
+    assert calls_of("one of many", nested) == 2000
+    assert re.search("snapshots/1/.* is skipped: snapshots/2/.* holds its events too", nested.stderr)
+    for command in ("summary", "analyze", "merge"):
+        line = refusal(command, "snapshots", status=1)
+        assert re.search("snapshots/3/.* and snapshots/4/.* share some events .* name only one", line)
+    last = calls_of("one of many", weft("summary", "snapshots/5"))
+    assert calls_of("one of many", weft("summary", "snapshots/2", "snapshots/5")) == 2000 + last
+
+
+def test_separate_captures_are_read_together():
     with job(
         puppet("say ready await a range first say done await b range second say done await stop"), STANDBY
     ) as server:
@@ -135,6 +151,11 @@ def test_reading_snapshots_that_overlap_gets_a_warning_and_reading_separate_capt
                 server.line()
     both = weft("summary", "captures")
     assert ("first" in both.stdout, "second" in both.stdout, both.stderr) == (True, True, "")
+
+
+def test_the_help_of_snapshot_gives_no_defaults_but_the_runs_own():
+    assert "(default: the working directory)" in " ".join(weft("--help").stdout.split())
+    assert "default" not in weft("snapshot", "--help").stdout
 
 
 def test_a_process_that_is_not_under_weft_is_refused_with_the_command_to_use():

@@ -76,42 +76,6 @@ static char *describe(const struct complaint *complaint, const struct trace *tra
     return buffer_take(&line);
 }
 
-struct stretch {
-    uint64_t clock, pid, start_ns;
-    const struct process *process;
-};
-
-static int compare_stretches(const void *left, const void *right)
-{
-    const struct stretch *a = left, *b = right;
-    if (a->clock != b->clock)
-        return a->clock < b->clock ? -1 : 1;
-    if (a->pid != b->pid)
-        return a->pid < b->pid ? -1 : 1;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
-}
-
-/* Snapshots and captures have guids of their own, so only their times tell that two hold the same events. */
-static const struct process *find_overlap(const struct trace *trace)
-{
-    struct stretch *stretches = NULL;
-    for (uint32_t index = 0; index < trace->processes.count; index++) {
-        const struct process *process = trace_process(trace, index);
-        if (process->clock)
-            arrput(stretches, ((struct stretch){process->clock, process->pid, process->start_ns, process}));
-    }
-    arrsort(stretches, compare_stretches);
-    const struct process *found = NULL;
-    for (size_t i = 1; !found && i < arrlenu(stretches); i++) {
-        const struct process *a = stretches[i - 1].process, *b = stretches[i].process;
-        if (a->clock == b->clock && a->pid == b->pid && a->rank == b->rank && a->command == b->command &&
-            b->start_ns < a->end_ns)
-            found = b;
-    }
-    arrfree(stretches);
-    return found;
-}
-
 char **tally_warnings(const struct tally *tally, const struct trace *trace)
 {
     char **lines = NULL;
@@ -130,11 +94,6 @@ char **tally_warnings(const struct tally *tally, const struct trace *trace)
         arrput(lines, describe(&all.list[i], trace));
     arrfree(all.list);
     map_free(&all.by_text);
-    const struct process *repeated = find_overlap(trace);
-    if (repeated)
-        arrput(lines, xasprintf("%s: another input holds process %" PRIu64 " for some of the same time, so events "
-                                "may count twice; read one snapshot at a time",
-                                trace_text(trace, repeated->source), repeated->pid));
     if (tally->unfinished_count)
         arrput(lines, xasprintf("%" PRIu64
                                 " %s unfinished: still open when the thread or process ended, and shown as ending then",

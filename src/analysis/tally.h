@@ -12,8 +12,7 @@ struct tally {
  * finishing and closing `next` to the caller. */
 struct sink *tally_open(struct sink *next, struct tally *tally);
 
-/* Warns of unfinished records, of the losses and notices stored with the processes, and of a process that is there
- * twice for the same time: a line for each cause. */
+/* Warns of unfinished records, and of the losses and notices stored with the processes: a line for each cause. */
 void tally_warn(const struct tally *tally, const struct trace *trace);
 
 /* Tells of the messages that have only one side. */

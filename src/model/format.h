@@ -42,8 +42,9 @@ typedef bool reader_recognise(const char *path, const char *head, size_t size);
 struct process_key {
     char guid[GUID_LENGTH + 1];
     int64_t rank;
-    uint64_t clock; /* as the process's */
-    uint64_t size;  /* of its own files, if it has any beside the one that was named */
+    uint64_t clock;                 /* as the process's */
+    uint64_t size;                  /* of its own files, if it has any beside the one that was named */
+    uint64_t pid, start_ns, end_ns; /* as recorded; 0 in formats that cannot hold a snapshot's guid and times */
 };
 
 /* Orders keys by guid, or anything that starts with one. */

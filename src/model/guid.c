@@ -6,7 +6,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
+
+enum { THIRD_GROUP = 14, LAST_GROUP = 24 };
 
 void guid_make(char guid[GUID_LENGTH + 1], uint64_t order, const char *identity)
 {
@@ -25,9 +28,15 @@ void guid_make_of_hash(char guid[GUID_LENGTH + 1], uint64_t order, uint64_t hash
 
 void guid_derive(char guid[GUID_LENGTH + 1], const char *first, uint64_t number)
 {
-    enum { LAST_GROUP = 24 };
     uint64_t last = strtoull(first + LAST_GROUP, NULL, 16) + number;
     snprintf(guid, GUID_LENGTH + 1, "%.*s%012" PRIx64, LAST_GROUP, first, last & 0xffffffffffff);
+}
+
+int guid_compare_origins(const char *a, const char *b)
+{
+    if (strlen(a) != GUID_LENGTH || strlen(b) != GUID_LENGTH)
+        return strlen(a) == strlen(b) ? strcmp(a, b) : strlen(a) < strlen(b) ? -1 : 1;
+    return memcmp(a + THIRD_GROUP, b + THIRD_GROUP, LAST_GROUP - THIRD_GROUP);
 }
 
 bool guid_is_sound(const char *guid)

@@ -13,6 +13,9 @@ void guid_make_of_hash(char guid[GUID_LENGTH + 1], uint64_t order, uint64_t hash
 /* `first` itself for number 0, and for each higher number a guid that sorts later. */
 void guid_derive(char guid[GUID_LENGTH + 1], const char *first, uint64_t number);
 
+/* Orders guids by what the identity gave them and guid_derive() keeps. Those of two identities rarely compare equal. */
+int guid_compare_origins(const char *a, const char *b);
+
 /* Whether a guid from a file is fit for the names of tables. */
 bool guid_is_sound(const char *guid);
 

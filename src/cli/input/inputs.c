@@ -6,23 +6,11 @@
 #include "cli/input/clock_report.h"
 #include "cli/input/inputs_state.h"
 #include "cli/input/read_ahead.h"
+#include "cli/input/repeats.h"
 #include "cli/options/rank_list.h"
 #include "clocks/clock_survey.h"
 
 #include <inttypes.h>
-
-/* Of two copies of a process, that in the richer format is read, or else that in the larger file: the other may be a
- * window cut from it. */
-static int compare_processes(const void *left, const void *right)
-{
-    const struct chosen_process *a = left, *b = right;
-    int order = strcmp(a->key.guid, b->key.guid);
-    if (!order && a->file->format != b->file->format)
-        return a->file->format < b->file->format ? -1 : 1;
-    if (!order && a->file->size != b->file->size)
-        return a->file->size > b->file->size ? -1 : 1;
-    return order ? order : (a->file > b->file) - (a->file < b->file);
-}
 
 static bool find_late_ranks(const struct input_file *files, struct error *err)
 {
@@ -33,29 +21,11 @@ static bool find_late_ranks(const struct input_file *files, struct error *err)
     return true;
 }
 
-static void order_processes(struct inputs *inputs)
+static void gather_processes(struct inputs *inputs)
 {
     for (size_t i = 0; i < arrlenu(inputs->files); i++)
         for (size_t k = 0; k < arrlenu(inputs->files[i].processes); k++)
             arrput(inputs->processes, ((struct chosen_process){inputs->files[i].processes[k], &inputs->files[i]}));
-    arrsort(inputs->processes, compare_processes);
-}
-
-static void drop_repeats(struct inputs *inputs)
-{
-    size_t kept = 0, repeats = 0;
-    for (size_t i = 0; i < arrlenu(inputs->processes); i++) {
-        struct chosen_process process = inputs->processes[i];
-        const struct chosen_process *last = kept ? &inputs->processes[kept - 1] : NULL;
-        if (!last || strcmp(last->key.guid, process.key.guid) != 0)
-            inputs->processes[kept++] = process;
-        else if (!repeats++)
-            log_warning("%s and %s hold the same process; it is read from the first only", last->file->path,
-                        process.file->path);
-    }
-    if (repeats > 1)
-        log_warning("%zu more copies of processes are skipped likewise", repeats - 1);
-    arrsetlen(inputs->processes, kept);
 }
 
 static bool choose_ranks(struct inputs *inputs, const struct rank_range *ranks, struct error *err)
@@ -192,9 +162,9 @@ static int prepare(struct inputs *inputs, const struct invocation *call, const s
         return status;
     if (*ranks && !find_late_ranks(inputs->files, err))
         return EXIT_FAILURE;
-    order_processes(inputs);
-    drop_repeats(inputs);
-    bool ok = (options->clock_sync == CLOCK_SYNC_NONE || align_clocks(inputs, options->lists_clocks, err)) &&
+    gather_processes(inputs);
+    bool ok = repeats_drop(inputs, err) &&
+              (options->clock_sync == CLOCK_SYNC_NONE || align_clocks(inputs, options->lists_clocks, err)) &&
               (!*ranks || choose_ranks(inputs, *ranks, err)) &&
               (!window_options_given(&options->window) || find_window(inputs, &options->window, needs_survey, err));
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -112,16 +112,18 @@ static void read_guid(struct json *json, char guid[GUID_LENGTH + 1])
         json_fail(json, "a process has a malformed guid");
 }
 
-static uint64_t read_start(struct json *json)
+static void read_lifetime(struct json *json, struct process_key *process)
 {
-    uint64_t start_ns = 0;
     for_each_key (key, json) {
-        if (span_is(key, "init_time"))
-            start_ns = json_u64(json);
+        if (span_is(key, "pid"))
+            process->pid = json_u64(json);
+        else if (span_is(key, "init_time"))
+            process->start_ns = json_u64(json);
+        else if (span_is(key, "fini_time"))
+            process->end_ns = json_u64(json);
         else
             json_skip(json);
     }
-    return start_ns;
 }
 
 /* weft names each process in its first members. Any other file is known by its bytes, and read whole or not at all. */
@@ -136,15 +138,19 @@ static bool list_processes(const char *path, bool first_only, struct process_key
     for (bool more = enter_processes(&json); more && json_next_item(&json); more = !first_only) {
         if (!json_enter(&json, '{') || !json_next_member(&json, &key))
             continue;
+        struct process_key process = {.rank = NO_RANK};
         if (!span_is(key, "guid")) {
-            start_ns = span_is(key, "metadata") ? read_start(&json) : 0;
+            if (span_is(key, "metadata"))
+                read_lifetime(&json, &process);
+            start_ns = process.start_ns;
             break;
         }
-        struct process_key process = {.rank = NO_RANK};
         read_guid(&json, process.guid);
         for (*is_named = true; !first_only && json_next_member(&json, &key);) {
             if (span_is(key, "rank"))
                 process.rank = importer_rank(json_u64(&json));
+            else if (span_is(key, "metadata"))
+                read_lifetime(&json, &process);
             else
                 json_skip(&json);
         }
@@ -154,7 +160,7 @@ static bool list_processes(const char *path, bool first_only, struct process_key
         return false;
     if (!*is_named) {
         struct process_key *whole = arraddnptr(*keys, 1);
-        whole->rank = NO_RANK;
+        *whole = (struct process_key){.rank = NO_RANK};
         guid_make_of_hash(whole->guid, start_ns / 1000000, hash);
     }
     return true;

@@ -66,7 +66,7 @@ static sqlite3_stmt *select_processes(const struct table_set *set, struct error 
         buffer_printf(&sql, "json_extract(environment, '$.%s'), ", spool_rank_variables[i][0]);
     buffer_put_text(&sql, "NULL) END), (SELECT W.clock FROM ");
     schema_put_source(&sql, set, TABLE_WEFT_PROCESS);
-    buffer_put_text(&sql, " W WHERE W.guid = T.guid AND W.id = T.id) FROM ");
+    buffer_put_text(&sql, " W WHERE W.guid = T.guid AND W.id = T.id), pid, start, \"end\" FROM ");
     schema_put_source(&sql, set, TABLE_PROCESS);
     buffer_put_text(&sql, " T ORDER BY guid, id");
     return database_prepare_and_free(set->db, &sql, err);
@@ -85,6 +85,11 @@ static bool list_set(struct input *input, const struct table_set *set, struct er
                                         .set = set,
                                         .guid = xstrdup(database_text(row, 0)),
                                         .id = sqlite3_column_int64(row, 1)};
+        if (stored.key.clock) { /* weft recorded it */
+            stored.key.pid = (uint64_t)sqlite3_column_int64(row, 4);
+            stored.key.start_ns = (uint64_t)sqlite3_column_int64(row, 5);
+            stored.key.end_ns = (uint64_t)sqlite3_column_int64(row, 6);
+        }
         if (arrlenu(input->processes) > first && strcmp(arrlast(input->processes).guid, stored.guid) == 0)
             stored.shares_guid = arrlast(input->processes).shares_guid = true;
         set_guid(&stored, stored.shares_guid);

@@ -79,8 +79,10 @@ struct process *spool_describe(const struct spool *spool, const struct spooled_p
     process_add_stream(process, &(struct queue){.name = trace_intern(trace, "Default Stream")});
 
     char *identity = xasprintf("%s %s %u %" PRIu64, spool_hostname(spool), spool_host_fact(spool->host, "boot_id"),
-                               header->pid, spooled->first_attach_ticks + header->until_ticks);
-    guid_make(process->guid, process->start_ns / 1000000, identity);
+                               header->pid, spooled->first_attach_ticks);
+    char whole[GUID_LENGTH + 1];
+    guid_make(whole, process->start_ns / 1000000, identity);
+    guid_derive(process->guid, whole, header->until_ticks); /* each excerpt has its own, of the same origin */
     free(identity);
     identity = xasprintf("%s %s %" PRIu64, spool_hostname(spool), spool_host_fact(spool->host, "boot_id"),
                          header->time_namespace);
