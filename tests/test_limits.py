@@ -134,11 +134,6 @@ def kernels_on_agents(count):
     return table("Kernel_Name,Agent_Id,Correlation_Id,Start_Timestamp,End_Timestamp", *rows)
 
 
-def mixed_processes(count):
-    rows = (f"{count - number:08x}-0000-7000-8000-000000000000,{ROW}" for number in range(count))
-    return table(f"Guid,{HEADINGS}", *rows)
-
-
 def nested(depth):
     return "[" * depth + "]" * depth
 
@@ -196,7 +191,6 @@ REFUSED = [
     ),
     refused("Cells of a CSV", lambda n: table(HEADINGS, ROW + "," * (n - 7)), "a.csv: row 2: it has over {} cells"),
     refused("Agents of one process", kernels_on_agents, "a.csv: a process has over {} agents"),
-    refused("Processes in CSV", mixed_processes, "a.csv: the rows of over {} processes are mixed"),
     refused(
         "A job file",
         lambda n: tracing("-i", write("job.yaml", padded("jobs: [stats: on]\n", n))),

@@ -196,6 +196,21 @@ def test_processes_whose_rows_were_shuffled_are_told_apart():
     assert ask(sql, "run") == expected
 
 
+def test_a_thousand_processes_that_take_turns_in_a_large_csv_give_what_the_sorted_file_does():
+    headings = ["Guid", "Domain", "Function", "Process_Id", "Thread_Id", "Start_Timestamp", "End_Timestamp"]
+    guids = [f"{number * 7 % 1000:08x}-0000-7000-8000-000000000000" for number in range(1000)]
+    rows = [[guids[n % 1000], "HIP_RUNTIME_API", f'call "{n % 13}"', 5, 5, 9, 10 + n] for n in range(90_000)]
+    for name, order in (("mixed", rows), ("sorted", sorted(rows, key=lambda row: row[0]))):
+        Path(f"{name}.csv").write_text(saved([headings, *order]))
+        weft("convert", "-f", "csv", "-d", name, "-o", "out", f"{name}.csv")
+    assert files_of("mixed") == files_of("sorted")
+    assert Path("mixed/out_regions_trace.csv").read_text().count("\n") == 1 + len(rows)
+
+    rows[4321][-1] = "soon"
+    Path("mixed.csv").write_text(saved([headings, *rows]))
+    assert "mixed.csv: row 4323: End_Timestamp 'soon'" in refusal("summary", "mixed.csv", status=1)
+
+
 @pytest.mark.parametrize("name", ["out_results.json", "out_kernel_trace.csv", "out_agent_info.csv"])
 def test_damage_anywhere_is_survived(name):
     weft("convert", "-f", name.rpartition(".")[2], "-d", "run", *make_job())

@@ -3,12 +3,13 @@
 #include "base/array.h"
 #include "base/files.h"
 #include "formats/csv/reading.h"
+#include "formats/csv/row_groups.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-/* Agents are numbered by comparing them all, and a file out of order is read once for each process. */
-enum { MOST_AGENTS = 4096, MOST_UNSORTED_PROCESSES = 256 };
+/* Agents are numbered by comparing them all. */
+enum { MOST_AGENTS = 4096 };
 
 bool csv_recognise_companion(const char *path, const char *head, size_t size)
 {
@@ -48,24 +49,30 @@ char *csv_name_run(const char *path)
 
 struct part {
     struct csv_file_reading file;
-    bool has_row; /* the scanner's row is yet to be read */
+    bool has_row;    /* the scanner's row is yet to be read */
+    bool is_grouped; /* its rows now come from `groups` */
+    struct row_groups groups;
 };
 
 struct run {
     struct part *parts; /* array, in order of kind */
     char *agents_path;
     bool has_guids;
+    struct string_pool guids; /* their ids number the groups */
 };
 
 static void close_part(struct part *part)
 {
     csv_scanner_close(&part->file.scanner);
     arrfree(part->file.number_fields);
+    row_groups_free(&part->groups);
 }
 
 static bool advance(struct part *part, struct error *err)
 {
-    enum csv_step step = csv_scanner_next(&part->file.scanner, err);
+    struct csv_scanner *scanner = &part->file.scanner;
+    enum csv_step step =
+        part->is_grouped ? row_groups_next(&part->groups, scanner, err) : csv_scanner_next(scanner, err);
     part->has_row = step == CSV_ROW;
     return step != CSV_FAILED;
 }
@@ -119,6 +126,7 @@ static bool is_repeated(char *const *paths, size_t index)
 static bool open_run(struct run *run, char *const *paths, bool shows_progress, struct error *err)
 {
     *run = (struct run){.agents_path = find_agents(paths[0])};
+    string_pool_init(&run->guids);
     for (size_t i = 0; i < arrlenu(paths); i++) {
         if (is_repeated(paths, i))
             continue;
@@ -141,32 +149,41 @@ static void close_run(struct run *run)
         close_part(&run->parts[i]);
     arrfree(run->parts);
     free(run->agents_path);
+    string_pool_free(&run->guids);
+}
+
+static struct text_span guid_cell(const struct part *part)
+{
+    return part->file.scanner.cells[part->file.columns[FIELD_GUID]];
+}
+
+static string_id find_guid(struct run *run, const struct part *part)
+{
+    return string_pool_add(&run->guids, guid_cell(part).text, guid_cell(part).length);
 }
 
 static int compare_guid(const struct part *part, const char *guid)
 {
-    struct text_span cell = part->file.scanner.cells[part->file.columns[FIELD_GUID]];
+    struct text_span cell = guid_cell(part);
     int order = strncmp(cell.text, guid, cell.length);
     return order ? order : -(cell.length < strlen(guid));
 }
 
 /* The distinct guids of a run, in order. */
 struct census {
-    struct string_pool seen;
     struct process_key *keys; /* array */
     bool is_sorted;           /* each file's rows are in order of guid */
 };
 
-static bool count_part(struct census *census, struct part *part, struct error *err)
+static bool count_part(struct census *census, struct run *run, struct part *part, struct error *err)
 {
     for (const char *last = NULL; part->has_row;) {
         int order = last ? compare_guid(part, last) : 1;
         if (order) {
             census->is_sorted &= order > 0;
-            struct text_span cell = part->file.scanner.cells[part->file.columns[FIELD_GUID]];
-            uint32_t known = census->seen.strings.count;
-            string_id id = string_pool_add(&census->seen, cell.text, cell.length);
-            last = string_pool_get(&census->seen, id)->text;
+            uint32_t known = run->guids.strings.count;
+            string_id id = find_guid(run, part);
+            last = string_pool_get(&run->guids, id)->text;
             if (!guid_is_sound(last))
                 return error_set(err, "row %" PRIu64 ": its Guid is malformed", part->file.scanner.line);
             if (id == known) {
@@ -174,9 +191,6 @@ static bool count_part(struct census *census, struct part *part, struct error *e
                 memcpy(arrlast(census->keys).guid, last, strlen(last));
             }
         }
-        if (!census->is_sorted && arrlenu(census->keys) > MOST_UNSORTED_PROCESSES)
-            return error_set(err, "the rows of over %d processes are mixed; sort them by Guid",
-                             MOST_UNSORTED_PROCESSES);
         if (!advance(part, err))
             return false;
     }
@@ -203,17 +217,15 @@ static bool list_run(char *const *paths, struct process_key **keys, bool *is_sor
 {
     struct run run;
     struct census census = {.is_sorted = true};
-    string_pool_init(&census.seen);
     bool ok = open_run(&run, paths, false, err) && (run.has_guids || make_key(&run, paths, &census.keys, err));
     for (size_t i = 0; ok && run.has_guids && i < arrlenu(run.parts); i++)
         if (has_guids(&run.parts[i]))
-            ok = count_part(&census, &run.parts[i], err) || error_wrap(err, "%s", run.parts[i].file.path);
+            ok = count_part(&census, &run, &run.parts[i], err) || error_wrap(err, "%s", run.parts[i].file.path);
     arrsort(census.keys, process_key_compare);
     for (size_t i = 0; i < arrlenu(census.keys); i++)
         arrput(*keys, census.keys[i]);
     *is_sorted = census.is_sorted;
     arrfree(census.keys);
-    string_pool_free(&census.seen);
     close_run(&run);
     return ok;
 }
@@ -224,13 +236,44 @@ bool csv_list(char *const *paths, struct process_key **keys, struct error *err)
     return list_run(paths, keys, &is_sorted, err);
 }
 
-/* In a sorted file it stops at the first row of a later process. */
-static bool read_part(struct csv_reading *reading, struct part *part, const char *guid, bool is_sorted,
-                      struct error *err)
+static bool group_rows(struct run *run, struct part *part, const struct feed *feed, struct error *err)
+{
+    while (part->has_row) {
+        string_id id = find_guid(run, part);
+        if (feed_wants(feed, string_pool_get(&run->guids, id)->text) &&
+            !row_groups_add(&part->groups, id, &part->file.scanner, err))
+            return false;
+        if (!advance(part, err))
+            return false;
+    }
+    part->is_grouped = true;
+    return true;
+}
+
+/* Where the processes' rows are mixed, goes to the first row of one. A list of agents without guids is everyone's. */
+static bool turn_to_process(struct run *run, const char *guid, const struct feed *feed, struct error *err)
+{
+    for_each_in (part, run->parts) {
+        const char *path = part->file.path;
+        if (!has_guids(part)) {
+            close_part(part);
+            if (!open_part(part, path, false, err))
+                return false;
+        } else if ((!part->is_grouped && !group_rows(run, part, feed, err)) ||
+                   !row_groups_choose(&part->groups, string_pool_add_text(&run->guids, guid), err) ||
+                   !advance(part, err)) {
+            return error_wrap(err, "%s", path);
+        }
+    }
+    return true;
+}
+
+/* Stops at the first row of a later process. */
+static bool read_part(struct csv_reading *reading, struct part *part, const char *guid, struct error *err)
 {
     while (part->has_row && !importer_failed(&reading->importer)) {
         int order = guid && has_guids(part) ? compare_guid(part, guid) : 0;
-        if (order > 0 && is_sorted)
+        if (order > 0)
             break;
         if ((!order && !csv_read_row(reading, &part->file, err)) || !advance(part, err))
             return false;
@@ -240,8 +283,7 @@ static bool read_part(struct csv_reading *reading, struct part *part, const char
     return csv_check_times(&part->file, err);
 }
 
-static bool read_process(struct run *run, const char *path, const char *guid, bool is_sorted, struct feed *feed,
-                         struct error *err)
+static bool read_process(struct run *run, const char *path, const char *guid, struct feed *feed, struct error *err)
 {
     struct csv_reading reading = {0};
     importer_begin(&reading.importer, feed, path, guid);
@@ -250,8 +292,7 @@ static bool read_process(struct run *run, const char *path, const char *guid, bo
         reading.has_scratch_file |= run->parts[i].file.kind == CSV_SCRATCH;
     bool ok = true;
     for (struct part *part = run->parts; ok && part < run->parts + arrlenu(run->parts); part++)
-        ok = read_part(&reading, part, run->has_guids ? guid : NULL, is_sorted, err) ||
-             error_wrap(err, "%s", part->file.path);
+        ok = read_part(&reading, part, run->has_guids ? guid : NULL, err) || error_wrap(err, "%s", part->file.path);
     csv_number_agents(&reading);
     ok = importer_finish(&reading.importer, ok, err) || (ok && error_wrap(err, "%s", path));
     struct map *maps[] = {&reading.agents, &reading.counters, &reading.categories, &reading.scratch_sizes,
@@ -265,17 +306,11 @@ bool csv_read(char *const *paths, struct feed *feed, struct error *err)
 {
     struct process_key *keys = NULL;
     struct run run = {0};
-    bool is_sorted, is_first = true, ok = list_run(paths, &keys, &is_sorted, err);
-    for (size_t i = 0; ok && i < arrlenu(keys); i++) {
-        if (!feed_wants(feed, keys[i].guid))
-            continue;
-        if (is_first || !is_sorted) {
-            close_run(&run);
-            ok = open_run(&run, paths, is_first, err);
-        }
-        is_first = false;
-        ok = ok && read_process(&run, paths[0], keys[i].guid, is_sorted, feed, err);
-    }
+    bool is_sorted, ok = list_run(paths, &keys, &is_sorted, err) && open_run(&run, paths, true, err);
+    for (size_t i = 0; ok && i < arrlenu(keys); i++)
+        if (feed_wants(feed, keys[i].guid))
+            ok = (is_sorted || turn_to_process(&run, keys[i].guid, feed, err)) &&
+                 read_process(&run, paths[0], keys[i].guid, feed, err);
     close_run(&run);
     arrfree(keys);
     return ok;
