@@ -140,6 +140,14 @@ def test_no_event_counts_twice_however_snapshots_overlap(form):
     assert calls_of("one of many", weft("summary", "snapshots/2", "snapshots/5")) == 2000 + last
 
 
+def test_snapshots_in_a_format_without_their_times_get_a_warning():
+    with job(puppet("range first say ready await stop"), KEEP_LAST) as server:
+        server.line()
+        for folder in "ab":
+            weft("snapshot", server.pid, "-f", "otf2", "-d", folder)
+    assert "events count twice" in weft("summary", "a", "b").stderr
+
+
 def test_separate_captures_are_read_together():
     with job(
         puppet("say ready await a range first say done await b range second say done await stop"), STANDBY

@@ -21,7 +21,7 @@ static const struct option_group format_options = {
     "Output",
     (const struct command_option[]){
         {"output-format", 'f', OPTION_CHOICES, SETTING(formats), .alias = "format", .argument = "FORMAT",
-         .choices = output_format_names, .help = "one or more of"},
+         .choices = output_format_names, .help = "the formats to write"},
         {0},
     },
 };

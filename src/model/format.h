@@ -44,7 +44,7 @@ struct process_key {
     int64_t rank;
     uint64_t clock;                 /* as the process's */
     uint64_t size;                  /* of its own files, if it has any beside the one that was named */
-    uint64_t pid, start_ns, end_ns; /* as recorded; 0 in formats that cannot hold a snapshot's guid and times */
+    uint64_t pid, start_ns, end_ns; /* as recorded, to tell snapshots that overlap; 0 if unknown */
 };
 
 /* Orders keys by guid, or anything that starts with one. */

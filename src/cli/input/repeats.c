@@ -92,10 +92,25 @@ static bool drop_covered(struct inputs *inputs, struct error *err)
     return true;
 }
 
+/* For those that drop_covered() has left in its order. */
+static void warn_of_timeless(const struct inputs *inputs)
+{
+    for (size_t i = 1; i < arrlenu(inputs->processes); i++) {
+        const struct chosen_process *a = &inputs->processes[i - 1], *b = &inputs->processes[i];
+        if (b->key.pid && !b->key.end_ns && compare_origins(&a->key, &b->key) == 0) {
+            log_warning("%s and %s both hold process %" PRIu64 "; if they overlap in time, events count twice",
+                        a->file->path, b->file->path, b->key.pid);
+            return;
+        }
+    }
+}
+
 bool repeats_drop(struct inputs *inputs, struct error *err)
 {
     drop_copies(inputs);
-    bool ok = drop_covered(inputs, err);
+    if (!drop_covered(inputs, err))
+        return false;
+    warn_of_timeless(inputs);
     arrsort(inputs->processes, compare_processes);
-    return ok;
+    return true;
 }

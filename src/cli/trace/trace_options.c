@@ -120,7 +120,7 @@ static const struct command_option output[] = {
     {"output-file", 'o', OPTION_TEXT, SETTING(prefix), .argument = "PREFIX", .traits = OPTION_VARIABLE_IS_GIVEN,
      .variable = "ROCPROF_OUTPUT_FILE_NAME", .help = "start of each file's name", .implied = DEFAULT_OUTPUT_PREFIX},
     {"output-format", 'f', OPTION_CHOICES, SETTING(formats), .argument = "FORMAT", .choices = output_format_names,
-     .fallback = "rocpd", .help = "one or more of"},
+     .fallback = "rocpd", .help = "the formats to write"},
     {"agent-index", 'A', OPTION_CHOICE, SETTING(agent_index), .choices = agent_index_names, .fallback = "relative",
      .variable = "ROCPROF_AGENT_INDEX", .help = "how CPUs and GPUs are numbered"},
     {"mangled-kernels", 'M', SWITCH(mangled_kernels), .help = "show kernels by their raw symbols"},

@@ -209,6 +209,7 @@ static uint32_t add_process(struct catalogue *catalogue, const struct listed_own
     struct listed_process process = {.key.rank = owner->rank, .owner = owner};
     if (owner->guid && guid_is_hexadecimal(owner->guid)) {
         memcpy(process.key.guid, owner->guid, strlen(owner->guid) + 1);
+        process.key.pid = owner->pid;
     } else {
         char first[GUID_LENGTH + 1];
         guid_make_of_hash(first, 0, catalogue->identity);
