@@ -16,6 +16,7 @@ enum {
     LARGEST_READ = 128 << 10,
     MAX_WORDS = 32,                      /* of a fixed part, whose size fits a byte */
     PACKED_ROOM = 1 + MAX_WORDS * 9 + 8, /* the kind, the words and their lengths, and a last 8-byte access */
+    RANGE_WORDS = sizeof(struct record) / 8,
 };
 
 /* The words are also read as the record that they make up. */
@@ -38,6 +39,12 @@ struct cursor {
     struct history history;
 };
 
+/* A cursor in the heap. Most comparisons need no more than the start of its record. */
+struct head {
+    uint64_t start_ns;
+    struct cursor *cursor;
+};
+
 struct runs {
     struct buffer file;
     struct history history;
@@ -45,7 +52,8 @@ struct runs {
     uint64_t run_start;
     size_t largest_record;
 
-    struct cursor *cursors, **heap; /* arrays */
+    struct cursor *cursors; /* array */
+    struct head *heap;      /* array */
     size_t read_size;
 };
 
@@ -99,18 +107,29 @@ static inline void unpack_word(const char **from, record_word *last, unsigned le
     *from += length;
 }
 
-void runs_add(struct runs *runs, const struct record *record)
+static inline __attribute__((always_inline)) void pack_record(struct runs *runs, const struct record *record,
+                                                              size_t count)
 {
-    size_t size = record->size, fixed_size = record_fixed_size[record->kind], count = fixed_size / 8;
+    size_t size = record->size, fixed_size = count * 8;
     record_word *last = runs->history.words[record->kind];
     char *start = buffer_reserve(&runs->file, PACKED_ROOM + size), *to = start + 1 + count;
     *start = (char)record->kind;
+#pragma GCC unroll 7
     for (size_t i = 0; i < count; i++)
         start[1 + i] = (char)pack_word(&to, &last[i], bytes_after(record, i * 8));
     if (size > fixed_size)
         to = mempcpy(to, bytes_after(record, fixed_size), size - fixed_size);
     buffer_commit(&runs->file, to);
     runs->largest_record = MAX(runs->largest_record, size);
+}
+
+/* Most records are ranges, which get code without a loop. */
+void runs_add(struct runs *runs, const struct record *record)
+{
+    if (record->kind == RECORD_RANGE)
+        pack_record(runs, record, RANGE_WORDS);
+    else
+        pack_record(runs, record, record_fixed_size[record->kind] / 8);
 }
 
 bool runs_end_run(struct runs *runs, struct error *err)
@@ -164,9 +183,15 @@ static inline bool advance(const struct runs *runs, struct cursor *cursor, struc
     return true;
 }
 
-static inline bool cursor_precedes(const struct cursor *a, const struct cursor *b)
+static bool cursor_precedes(const struct cursor *a, const struct cursor *b)
 {
     return a < b ? !record_precedes(b->record, a->record) : record_precedes(a->record, b->record);
+}
+
+static inline bool head_precedes(struct head a, struct head b)
+{
+    return __builtin_expect(a.start_ns != b.start_ns, 1) ? a.start_ns < b.start_ns
+                                                         : cursor_precedes(a.cursor, b.cursor);
 }
 
 static bool open_cursors(struct runs *runs, const struct extent *extents, size_t count, struct error *err)
@@ -178,15 +203,43 @@ static bool open_cursors(struct runs *runs, const struct extent *extents, size_t
         runs->cursors[i].unread = extents[i];
         if (!advance(runs, &runs->cursors[i], err))
             return false;
-        arrput(runs->heap, &runs->cursors[i]);
+        arrput(runs->heap, ((struct head){runs->cursors[i].record->start_ns, &runs->cursors[i]}));
     }
     for (size_t i = count / 2; i-- > 0;)
-        HEAP_SIFT_DOWN(runs->heap, count, i, cursor_precedes);
+        HEAP_SIFT_DOWN(runs->heap, count, i, head_precedes);
     return true;
+}
+
+static inline bool is_between_bare_ranges(const struct cursor *cursor)
+{
+    return cursor->record->kind == RECORD_RANGE && cursor->record->size == sizeof(struct record) &&
+           cursor->length - cursor->position >= PACKED_ROOM && cursor->data[cursor->position] == RECORD_RANGE;
+}
+
+/* Each word goes out as the next one replaces it. A wider copy would wait for the stores of the last call. */
+static inline void take_bare_range(struct cursor *cursor, struct buffer *out)
+{
+    char *to = buffer_reserve(out, sizeof(struct record));
+    record_word *words = cursor->history.words[RECORD_RANGE];
+    const uint8_t *lengths = (const uint8_t *)cursor->data + cursor->position + 1;
+    const char *from = (const char *)lengths + RANGE_WORDS;
+#pragma GCC unroll 7
+    for (size_t i = 0; i < RANGE_WORDS; i++) {
+        record_word word = words[i];
+        memcpy(to + i * 8, &word, sizeof word);
+        unpack_word(&from, &word, lengths[i]);
+        words[i] = word;
+    }
+    cursor->position = (size_t)(from - cursor->data);
+    out->length += sizeof(struct record);
 }
 
 static inline bool take_record(const struct runs *runs, struct cursor *cursor, struct buffer *out, struct error *err)
 {
+    if (is_between_bare_ranges(cursor)) {
+        take_bare_range(cursor, out);
+        return true;
+    }
     size_t fixed_size = record_fixed_size[cursor->record->kind], rest = cursor->record->size - fixed_size;
     buffer_put(out, cursor->record, fixed_size);
     if (rest) {
@@ -200,13 +253,16 @@ static inline bool take_record(const struct runs *runs, struct cursor *cursor, s
 
 bool runs_read(struct runs *runs, struct buffer *out, size_t size, struct error *err)
 {
-    struct cursor **heap = runs->heap;
+    struct head *heap = runs->heap;
     while (out->length < size && arrlenu(heap)) {
-        if (!take_record(runs, heap[0], out, err))
+        struct cursor *cursor = heap->cursor;
+        if (!take_record(runs, cursor, out, err))
             return false;
-        if (!heap[0]->record)
+        if (cursor->record)
+            heap->start_ns = cursor->record->start_ns;
+        else
             arrdelswap(heap, 0);
-        HEAP_SIFT_DOWN(heap, arrlenu(heap), 0, cursor_precedes);
+        HEAP_SIFT_DOWN(heap, arrlenu(heap), 0, head_precedes);
     }
     return true;
 }

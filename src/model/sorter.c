@@ -3,7 +3,7 @@
 #include "model/runs.h"
 #include "model/sink.h"
 
-enum { LOAD_SIZE = 4 << 20, BATCH_SIZE = 128 << 10, INSERTION_LIMIT = 12 };
+enum { LOAD_SIZE = 4 << 20, BATCH_SIZE = 128 << 10, INSERTION_LIMIT = 12, BUCKET_BITS = 14, LOOK_AHEAD = 16 };
 
 struct key {
     uint64_t start_ns;
@@ -60,10 +60,43 @@ static void sort_keys(const char *load, struct key *keys, size_t count, struct k
         *to = right < keys + count && key_precedes(load, *right, *left) ? *right++ : *left++;
 }
 
+/* Whether keys that lie well apart are often out of order, as hashes are. */
+static bool are_scattered(const struct key *keys, size_t count)
+{
+    enum { STRIDE = 64 };
+    size_t falls = 0;
+    for (size_t i = STRIDE; i < count; i += STRIDE)
+        falls += keys[i].start_ns < keys[i - STRIDE].start_ns;
+    return count >= 1 << BUCKET_BITS && falls > count / STRIDE / 4;
+}
+
+/* Brings the keys near their places, and keeps equal ones in order. */
+static void deal_into_buckets(struct key *to, const struct key *from, size_t count)
+{
+    uint64_t least = UINT64_MAX, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, from[i].start_ns);
+        most = MAX(most, from[i].start_ns);
+    }
+    int shift = MAX(64 - __builtin_clzll((most - least) | 1) - BUCKET_BITS, 0);
+    uint32_t *places = xcalloc((1 << BUCKET_BITS) + 1, sizeof *places);
+    for (size_t i = 0; i < count; i++)
+        places[((from[i].start_ns - least) >> shift) + 1]++;
+    for (size_t bucket = 1; bucket < 1 << BUCKET_BITS; bucket++)
+        places[bucket] += places[bucket - 1];
+    for (size_t i = 0; i < count; i++)
+        to[places[(from[i].start_ns - least) >> shift]++] = from[i];
+    free(places);
+}
+
 static void sort_load(struct sorter *sorter)
 {
     size_t count = arrlenu(sorter->keys);
-    arrsetcap(sorter->spare_keys, count / 2 + 1);
+    arrsetcap(sorter->spare_keys, count + 1);
+    if (are_scattered(sorter->keys, count)) {
+        memcpy(sorter->spare_keys, sorter->keys, count * sizeof *sorter->keys);
+        deal_into_buckets(sorter->keys, sorter->spare_keys, count);
+    }
     sort_keys(sorter->load.data, sorter->keys, count, sorter->spare_keys);
 }
 
@@ -78,8 +111,12 @@ static bool spill_load(struct sorter *sorter, struct error *err)
     if (!sorter->runs && !(sorter->runs = runs_open(sorter->scratch_folder, err)))
         return false;
     sort_load(sorter);
-    for (size_t i = 0; i < arrlenu(sorter->keys); i++)
+    for (size_t i = 0, count = arrlenu(sorter->keys); i < count; i++) {
+        const char *coming = sorter->load.data + sorter->keys[MIN(i + LOOK_AHEAD, count - 1)].offset;
+        __builtin_prefetch(coming);
+        __builtin_prefetch(coming + sizeof(struct record) - 1);
         runs_add(sorter->runs, key_record(sorter->load.data, sorter->keys[i]));
+    }
     empty_load(sorter);
     return runs_end_run(sorter->runs, err);
 }
