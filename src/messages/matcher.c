@@ -23,12 +23,34 @@ struct matcher {
     const struct team *team; /* of a follower, which leaves lone sides to its leader */
 };
 
-static void put_entry(struct matcher *matcher, uint64_t group, uint64_t sequence, const struct party *party)
+/* Then an entry is its record alone, and the id has all that counting needs of the party. */
+static bool only_counts(const struct matcher *matcher)
 {
-    struct entry entry = {.record = {.start_ns = group, .end_ns = ~sequence, .size = sizeof entry}};
-    entry.record.id = map_key_pair(party->process, party->step);
-    memcpy(entry.words, party, sizeof *party);
-    buffer_put(&matcher->entries, &entry, sizeof entry);
+    return !matcher->listener.message && !matcher->listener.collective;
+}
+
+static inline void put_entry(struct matcher *matcher, uint64_t group, uint64_t sequence, const struct party *party)
+{
+    struct entry *entry = (struct entry *)buffer_reserve(&matcher->entries, sizeof *entry);
+    bool is_bare = only_counts(matcher);
+    entry->record =
+        (struct record){.start_ns = group,
+                        .end_ns = ~sequence,
+                        .id = map_key_pair(is_bare ? (uint32_t)party->world_peer : party->process, party->step),
+                        .size = is_bare ? sizeof entry->record : sizeof *entry};
+    if (!is_bare)
+        memcpy(entry->words, party, sizeof *party);
+    matcher->entries.length += entry->record.size;
+}
+
+static void take_party(struct matcher *matcher, const struct record *entry)
+{
+    struct party *party = arraddnptr(matcher->parties, 1);
+    if (only_counts(matcher))
+        *party = (struct party){
+            .world_peer = (int32_t)(entry->id >> 32), .kind = RECORD_MESSAGE, .step = (uint8_t)entry->id};
+    else
+        memcpy(party, entry + 1, sizeof *party);
 }
 
 static void add_entry(struct matcher *matcher, const struct process *process, const struct record *record,
@@ -173,7 +195,7 @@ static bool take_sorted(struct sink *sink, const struct process *process, struct
             report_parties(matcher);
         matcher->key[0] = record->start_ns;
         matcher->key[1] = record->end_ns;
-        memcpy(arraddnptr(matcher->parties, 1), record + 1, sizeof(struct party));
+        take_party(matcher, record);
     }
     return true;
 }
