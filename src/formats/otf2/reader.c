@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <unistd.h>
 
 /* For each location that it opens, libotf2 searches all that the handle has seen. So it is replaced now and then. */
@@ -276,6 +277,19 @@ static bool read_process(struct input *input, struct reading *reading, const str
     return (!reading->failed || reading->feed->failed) && feed_end_process(reading->feed, err);
 }
 
+/* libotf2 allocates and clears a chunk for each location. Left alone, malloc would give the pages back each time. */
+static void keep_chunks_mapped(const struct input *input)
+{
+    enum { MANY_LOCATIONS = 32, LARGEST_CHUNK = 16 << 20, SLACK = 4 << 20 };
+    uint64_t of_events = 0, of_definitions = 0;
+    if (arrlenu(input->catalogue.locations) < MANY_LOCATIONS)
+        return;
+    OTF2_Reader_GetChunkSize(input->handle, &of_events, &of_definitions);
+    int threshold = (int)MIN(MAX(of_events, of_definitions), LARGEST_CHUNK) + SLACK;
+    mallopt(M_MMAP_THRESHOLD, threshold);
+    mallopt(M_TRIM_THRESHOLD, 2 * threshold);
+}
+
 bool otf2_read(const char *path, struct feed *feed, struct error *err)
 {
     struct input input;
@@ -284,6 +298,8 @@ bool otf2_read(const char *path, struct feed *feed, struct error *err)
                               .feed = feed,
                               .trace = feed->trace,
                               .range_operation = trace_intern(feed->trace, OPERATION_PUSHED_RANGE)};
+    if (ok)
+        keep_chunks_mapped(&input);
     input.callbacks = OTF2_EvtReaderCallbacks_New();
     regions_set_callbacks(input.callbacks);
     others_set_callbacks(input.callbacks);
