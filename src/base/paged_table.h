@@ -4,16 +4,18 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/buffer.h"
 #include "base/map.h"
 
 struct paged_table {
     size_t item_size;
     struct cached_page *cache;
+    char *cached_items;
     unsigned cache_bits;
     struct map stored; /* a page's number to its place in the file */
     struct packed_page *packed;
     uint64_t file_size;
+    struct buffer tail; /* the last bytes of that size, which are yet to be written */
     int fd;
     bool failed;
     struct error failure;
