@@ -69,14 +69,16 @@ static void shorten_history(const struct threads *threads, struct thread_track *
     track->shortenings++;
 }
 
-static inline void remember(const struct threads *threads, struct thread_track *track, struct stretch stretch)
+static inline void remember(const struct threads *threads, struct thread_track *track, const struct activity *activity)
 {
     struct stretch *last = &arrlast(track->history);
-    if (memcmp(&last->activity, &stretch.activity, sizeof stretch.activity) == 0) {
-        last->end_ns = stretch.end_ns;
+    if (memcmp(&last->activity, activity, sizeof *activity) == 0) {
+        last->end_ns = track->now_ns;
         return;
     }
-    arrput(track->history, stretch);
+    last = arraddnptr(track->history, 1);
+    last->end_ns = track->now_ns;
+    last->activity = *activity;
     if (arrlenu(track->history) + track->forgotten >= track->history_limit)
         shorten_history(threads, track);
     else if (arrlenu(track->history) == arrcap(track->history) && arrlenu(threads->tracks) > FEW_THREADS)
@@ -96,7 +98,7 @@ static inline void spend(struct threads *threads, struct thread_track *track, co
     else if (track->open_requests)
         track->hidden_ns += ns;
     if (threads->feeds_devices)
-        remember(threads, track, (struct stretch){until_ns, frame->activity});
+        remember(threads, track, &frame->activity);
 }
 
 static inline void close_frames(struct threads *threads, struct thread_track *track, uint64_t now_ns)

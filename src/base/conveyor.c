@@ -77,19 +77,30 @@ struct buffer *conveyor_prepare(struct conveyor *conveyor, struct error *err)
     return message;
 }
 
-void conveyor_send(struct conveyor *conveyor)
+static void queue_message(struct conveyor *conveyor, uint64_t waking_backlog)
 {
     pthread_mutex_lock(&conveyor->lock);
-    conveyor->queued++;
-    if (conveyor->has_thread)
-        pthread_cond_signal(&conveyor->changed);
-    else
+    bool wakes = ++conveyor->queued - conveyor->done >= waking_backlog;
+    if (!conveyor->has_thread)
         handle_next(conveyor);
     pthread_mutex_unlock(&conveyor->lock);
+    if (wakes)
+        pthread_cond_signal(&conveyor->changed);
+}
+
+void conveyor_send(struct conveyor *conveyor)
+{
+    queue_message(conveyor, 1);
+}
+
+void conveyor_send_unhurried(struct conveyor *conveyor)
+{
+    queue_message(conveyor, QUEUE_LENGTH / 3);
 }
 
 bool conveyor_drain(struct conveyor *conveyor, struct error *err)
 {
+    pthread_cond_signal(&conveyor->changed);
     return wait_for_backlog(conveyor, 0, err);
 }
 

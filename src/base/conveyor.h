@@ -17,6 +17,9 @@ struct conveyor *conveyor_start(conveyor_handler *handle, void *context);
 struct buffer *conveyor_prepare(struct conveyor *conveyor, struct error *err);
 void conveyor_send(struct conveyor *conveyor);
 
+/* The same, but a sleeping thread is woken only once there are a few messages, or for a drain. */
+void conveyor_send_unhurried(struct conveyor *conveyor);
+
 /* Waits until all that was sent is handled. False if the handler has failed. */
 bool conveyor_drain(struct conveyor *conveyor, struct error *err);
 

@@ -39,7 +39,7 @@ static bool enqueue(struct sink *sink, int kind, const struct process *process, 
     buffer_put(message, &call, sizeof call);
     if (batch.size)
         buffer_put(message, batch.records, batch.size);
-    conveyor_send(conveyor);
+    (kind == CALL_WRITE ? conveyor_send_unhurried : conveyor_send)(conveyor);
     return true;
 }
 

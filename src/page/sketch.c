@@ -107,22 +107,36 @@ void sketch_limit_aggregates(struct sketch *sketch, size_t most)
         merge_slots(track, bits);
 }
 
-void sketch_fold(struct sketch *sketch, struct track *track, const struct span *span)
+/* NULL if the slot of that time has none among the track's last few. */
+static inline struct aggregate *find_aggregate(const struct sketch *sketch, const struct track *track, uint64_t end_ns)
+{
+    size_t count = arrlenu(track->aggregates);
+    for (size_t back = 1; back <= MIN(count, LOOK_BACK); back++)
+        if (!((track->aggregates[count - back].end_ns ^ end_ns) >> sketch->slot_bits))
+            return &track->aggregates[count - back];
+    return NULL;
+}
+
+static inline __attribute__((always_inline)) void fold(struct sketch *sketch, struct track *track,
+                                                       const struct span *span)
 {
     uint64_t ns = span->end_ns - span->start_ns;
-    struct aggregate one = {
-        span->start_ns, span->end_ns, 1, ns, ns, span->name, span->site, (uint8_t)span_domain(sketch->trace, span)};
-    size_t count = arrlenu(track->aggregates);
-    for (size_t back = 1; back <= MIN(count, LOOK_BACK); back++) {
-        if (!((track->aggregates[count - back].end_ns ^ one.end_ns) >> sketch->slot_bits)) {
-            aggregate_merge(&track->aggregates[count - back], &one);
-            return;
-        }
+    struct aggregate *found = find_aggregate(sketch, track, span->end_ns);
+    uint8_t domain = !found || ns > found->longest_ns ? (uint8_t)span_domain(sketch->trace, span) : 0;
+    struct aggregate one = {span->start_ns, span->end_ns, 1, ns, ns, span->name, span->site, domain};
+    if (found) {
+        aggregate_merge(found, &one);
+        return;
     }
     arrput(track->aggregates, one);
     size_t room = MIN(arrlenu(sketch->tracks) * AGGREGATES_PER_TRACK, MOST_AGGREGATES);
     if (++sketch->aggregate_count > room)
         sketch_limit_aggregates(sketch, room * 3 / 4);
+}
+
+void sketch_fold(struct sketch *sketch, struct track *track, const struct span *span)
+{
+    fold(sketch, track, span);
 }
 
 /* The least duration, to within a bucket, from which on there are at most so many spans. */
@@ -193,48 +207,47 @@ static inline struct track place_of(const struct process *process, const struct 
     return place;
 }
 
-static inline uint64_t key_of(const struct track *place)
+static inline uint64_t key_of(struct track place)
 {
-    uint32_t within = place->stream != NO_INDEX ? 2 * place->stream : 2 * place->queue + 1;
-    return map_key_pair(place->owner, within << 3 | place->kind);
+    uint32_t within = place.stream != NO_INDEX ? 2 * place.stream : 2 * place.queue + 1;
+    return map_key_pair(place.owner, within << 3 | place.kind);
 }
 
 static uint32_t add_track(struct sketch *sketch, const struct track *place)
 {
     arrput(sketch->tracks, *place);
-    map_put(&sketch->by_place, key_of(place), arrlenu(sketch->tracks));
+    map_put(&sketch->by_place, key_of(*place), arrlenu(sketch->tracks));
     return (uint32_t)arrlenu(sketch->tracks);
 }
 
 /* Returns its index plus one. */
-static uint32_t find_new_track(struct sketch *sketch, const struct track *place)
+static uint32_t find_new_track(struct sketch *sketch, struct track place)
 {
-    bool is_thread = place->kind == TRACK_THREAD;
-    struct track shared = {.kind = is_thread ? TRACK_OTHER_THREADS : TRACK_OTHER_QUEUES, .process = place->process};
+    bool is_thread = place.kind == TRACK_THREAD;
+    struct track shared = {.kind = is_thread ? TRACK_OTHER_THREADS : TRACK_OTHER_QUEUES, .process = place.process};
     if (sketch->process_count > MOST_PROCESSES) {
         if (!sketch->other_processes)
             sketch->other_processes = add_track(sketch, &(struct track){.kind = TRACK_OTHER_PROCESSES});
         return sketch->other_processes;
     }
     if ((*(is_thread ? &sketch->thread_tracks : &sketch->device_tracks))++ < sketch->tracks_per_kind)
-        return add_track(sketch, place);
-    uint32_t number = (uint32_t)map_get(&sketch->by_place, key_of(&shared));
+        return add_track(sketch, &place);
+    uint32_t number = (uint32_t)map_get(&sketch->by_place, key_of(shared));
     return number ? number : add_track(sketch, &shared);
 }
 
 void sketch_add(struct sketch *sketch, const struct process *process, struct batch batch)
 {
     for_each_event (record, batch) {
-        struct track place = place_of(process, record);
-        uint64_t number = map_get(&sketch->by_place, key_of(&place));
-        number = number ? number : find_new_track(sketch, &place);
+        uint64_t number = map_get(&sketch->by_place, key_of(place_of(process, record)));
+        number = number ? number : find_new_track(sketch, place_of(process, record));
         struct track *track = &sketch->tracks[number - 1];
         uint32_t site = record_telling_site(record);
         struct span span = {record->start_ns, record->end_ns, record->name, record->operation, site,
                             record->category, record->kind,   record->flags};
         sketch->first_ns = MIN(sketch->first_ns, span.start_ns);
         if (span.end_ns - span.start_ns < sketch->shortest_kept_ns || track->kind >= TRACK_OTHER_QUEUES) {
-            sketch_fold(sketch, track, &span);
+            fold(sketch, track, &span);
             continue;
         }
         arrput(track->spans, span);
