@@ -31,13 +31,18 @@ static uint32_t make_slot(const struct string_pool *pool, string_id id, uint32_t
     return (hash ^ slot_id(pool, hash)) | id;
 }
 
-static uint32_t *find_slot(const struct string_pool *pool, const struct string *wanted)
+static uint32_t hash_of(const struct string *string)
 {
-    for (size_t i = wanted->hash;; i++) {
+    return (uint32_t)XXH3_64bits(string->text, string->length);
+}
+
+static uint32_t *find_slot(const struct string_pool *pool, const struct string *wanted, uint32_t hash)
+{
+    for (size_t i = hash;; i++) {
         uint32_t *slot = &pool->slots[i & (pool->slot_count - 1)];
         if (!*slot)
             return slot;
-        if ((*slot ^ wanted->hash) >= pool->slot_count)
+        if ((*slot ^ hash) >= pool->slot_count)
             continue;
         const struct string *held = string_pool_get(pool, slot_id(pool, *slot));
         if (held->length == wanted->length && memcmp(held->text, wanted->text, wanted->length) == 0)
@@ -47,18 +52,23 @@ static uint32_t *find_slot(const struct string_pool *pool, const struct string *
 
 static void grow_slots(struct string_pool *pool)
 {
-    enum { AHEAD = 16 };
+    enum { AT_ONCE = 64 };
     free(pool->slots);
     pool->slot_count *= 2;
     pool->slots = xcalloc_dense(pool->slot_count, sizeof *pool->slots);
     /* All differ, so none need be looked at on the way to a free slot. */
-    for (string_id id = 1; id < pool->strings.count; id++) {
-        if (id + AHEAD < pool->strings.count)
-            __builtin_prefetch(&pool->slots[slot_id(pool, string_pool_get(pool, id + AHEAD)->hash)]);
-        uint32_t hash = string_pool_get(pool, id)->hash, i = hash;
-        while (pool->slots[slot_id(pool, i)])
-            i++;
-        pool->slots[slot_id(pool, i)] = make_slot(pool, id, hash);
+    for (string_id first = 1; first < pool->strings.count; first += AT_ONCE) {
+        uint32_t hashes[AT_ONCE], count = MIN(AT_ONCE, pool->strings.count - first);
+        for (uint32_t k = 0; k < count; k++) {
+            hashes[k] = hash_of(string_pool_get(pool, first + k));
+            __builtin_prefetch(&pool->slots[slot_id(pool, hashes[k])]);
+        }
+        for (uint32_t k = 0; k < count; k++) {
+            uint32_t i = hashes[k];
+            while (pool->slots[slot_id(pool, i)])
+                i++;
+            pool->slots[slot_id(pool, i)] = make_slot(pool, first + k, hashes[k]);
+        }
     }
 }
 
@@ -76,10 +86,10 @@ static const char *keep_text(struct string_pool *pool, const char *text, size_t 
     return kept;
 }
 
-static string_id fill_slot(struct string_pool *pool, uint32_t *slot, const struct string *string)
+static string_id fill_slot(struct string_pool *pool, uint32_t *slot, const struct string *string, uint32_t hash)
 {
     string_id id = table_add(&pool->strings, string, sizeof *string);
-    *slot = make_slot(pool, id, string->hash);
+    *slot = make_slot(pool, id, hash);
     if (pool->strings.count > pool->slot_count / 4 * 3)
         grow_slots(pool);
     return id;
@@ -89,16 +99,16 @@ string_id string_pool_borrow(struct string_pool *pool, const struct string *stri
 {
     if (!string->length)
         return 0;
-    uint32_t *slot = find_slot(pool, string);
-    return *slot ? slot_id(pool, *slot) : fill_slot(pool, slot, string);
+    uint32_t hash = hash_of(string), *slot = find_slot(pool, string, hash);
+    return *slot ? slot_id(pool, *slot) : fill_slot(pool, slot, string, hash);
 }
 
 string_id string_pool_add(struct string_pool *pool, const char *text, size_t length)
 {
     if (!length)
         return 0;
-    struct string string = {text, (uint32_t)length, (uint32_t)XXH3_64bits(text, length)};
-    uint32_t *slot = find_slot(pool, &string);
+    struct string string = {text, (uint32_t)length};
+    uint32_t hash = hash_of(&string), *slot = find_slot(pool, &string, hash);
     string_id id = slot_id(pool, *slot);
     if (id)
         return id;
@@ -111,5 +121,5 @@ string_id string_pool_add(struct string_pool *pool, const char *text, size_t len
         return id;
     }
     string.text = keep_text(pool, text, length);
-    return fill_slot(pool, slot, &string);
+    return fill_slot(pool, slot, &string, hash);
 }

@@ -12,9 +12,10 @@
 /* 0 is the empty string, in every pool. */
 typedef uint32_t string_id;
 
-struct string {
+/* Without padding, as a trace may have millions. */
+struct __attribute__((packed, aligned(4))) string {
     const char *text;
-    uint32_t length, hash;
+    uint32_t length;
 };
 
 struct string_pool {

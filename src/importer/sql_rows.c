@@ -95,7 +95,7 @@ static void fill_kernel(struct importer *importer, struct kernel *kernel, sqlite
     }
     kernel->lds_bytes = (uint32_t)number(row, 12);
     kernel->scratch_bytes = (uint32_t)number(row, 13);
-    process_symbol(importer->process, kernel->symbol)->vgpr_count = (uint32_t)number(row, 14);
+    process_set_vgpr_count(importer->process, kernel->symbol, (uint32_t)number(row, 14));
 }
 
 static void fill_copy(struct importer *importer, struct copy *copy, sqlite3_stmt *row)

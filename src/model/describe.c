@@ -102,6 +102,7 @@ void describe_kernel_symbol(struct buffer *out, const struct trace *trace, const
 {
     static const struct kernel_symbol blank = {.code_object = NO_INDEX};
     symbol = symbol ? symbol : &blank;
+    const struct kernel_traits *traits = process_symbol_traits(process, symbol);
     buffer_printf(out, "{\"size\":%d,\"kernel_id\":%" PRIu64 ",\"code_object_id\":%" PRIu64,
                   symbol == &blank ? 0 : KERNEL_SYMBOL_SIZE, symbol->id,
                   symbol->code_object == NO_INDEX ? 0 : process_code_object(process, symbol->code_object)->id);
@@ -111,9 +112,9 @@ void describe_kernel_symbol(struct buffer *out, const struct trace *trace, const
                   "\"group_segment_size\":%u,\"private_segment_size\":%u,\"sgpr_count\":%u,\"arch_vgpr_count\":%u,"
                   "\"accum_vgpr_count\":%u,\"kernel_code_entry_byte_offset\":%" PRId64
                   ",\"kernel_address\":{\"handle\":%" PRIu64 "}",
-                  symbol->kernel_object, symbol->kernarg_bytes, symbol->kernarg_alignment, symbol->lds_bytes,
-                  symbol->scratch_bytes, symbol->sgpr_count, symbol->vgpr_count, symbol->accum_vgpr_count,
-                  symbol->code_entry_offset, symbol->kernel_address);
+                  traits->kernel_object, traits->kernarg_bytes, traits->kernarg_alignment, traits->lds_bytes,
+                  traits->scratch_bytes, traits->sgpr_count, traits->vgpr_count, traits->accum_vgpr_count,
+                  traits->code_entry_offset, traits->kernel_address);
     describe_text_member(out, trace, "formatted_kernel_name", symbol->display_name);
     describe_text_member(out, trace, "demangled_kernel_name", symbol->demangled_name);
     describe_text_member(out, trace, "truncated_kernel_name", symbol->truncated_name);

@@ -51,14 +51,20 @@ struct code_object {
     enum code_storage storage;
 };
 
-struct kernel_symbol {
-    uint64_t id; /* not 0 */
-    uint32_t code_object;
-    string_id raw_name, display_name, demangled_name, truncated_name; /* see kernel_symbol_set_names() */
+/* Apart from the symbols, as there may be millions of those and most sources tell little about them. */
+struct kernel_traits {
     uint64_t kernel_object, kernel_address;
     int64_t code_entry_offset;
     uint32_t kernarg_bytes, kernarg_alignment, lds_bytes, scratch_bytes;
     uint32_t sgpr_count, vgpr_count, accum_vgpr_count;
+    uint32_t unused; /* leaves no padding, so that they compare as bytes */
+};
+
+struct kernel_symbol {
+    uint64_t id; /* not 0 */
+    uint32_t code_object;
+    string_id raw_name, display_name, demangled_name, truncated_name; /* see kernel_symbol_set_names() */
+    uint32_t traits; /* see process_symbol_traits(); 0 if none are known */
 };
 
 struct counter {
@@ -101,6 +107,7 @@ enum { NO_RANK = -1 };
     TABLE(struct queue, stream, streams)                    \
     TABLE(struct code_object, code_object, code_objects)    \
     TABLE(struct kernel_symbol, symbol, symbols)            \
+    TABLE(struct kernel_traits, traits, traits)             \
     TABLE(struct communicator, communicator, communicators) \
     TABLE(struct counter, counter, counters)
 
@@ -125,6 +132,7 @@ struct process {
 
 #define DECLARE_TABLE(type, singular, plural) struct table plural;
     PROCESS_TABLES(DECLARE_TABLE)
+    struct map traits_by_hash;
 
     /* Arrays, all late. */
     struct loss *losses;
@@ -147,6 +155,19 @@ struct process {
         return table_add(&process->plural, item, sizeof(type));                              \
     }
 PROCESS_TABLES(DEFINE_ACCESSORS)
+
+static inline const struct kernel_traits *process_symbol_traits(const struct process *process,
+                                                                const struct kernel_symbol *symbol)
+{
+    static const struct kernel_traits unknown;
+    return symbol->traits ? process_traits(process, symbol->traits - 1) : &unknown;
+}
+
+/* Returns what a symbol's `traits` is for these. Equal ones are kept once. */
+uint32_t process_intern_traits(struct process *process, const struct kernel_traits *traits);
+
+/* Leaves the symbol's other traits as they are. */
+void process_set_vgpr_count(struct process *process, uint32_t symbol, uint32_t count);
 
 /* Adds to the count of an earlier loss with the same cause. */
 void process_add_loss(struct process *process, string_id cause, uint64_t count);

@@ -159,9 +159,10 @@ static uint32_t find_symbol(const struct row *row, string_id name)
     if (symbol->display_name)
         return index;
     kernel_symbol_set_names(importer->trace, symbol, trace_text(importer->trace, name), KERNEL_NAMES_MANGLED);
-    symbol->vgpr_count = (uint32_t)row->numbers[FIELD_VGPRS];
-    symbol->accum_vgpr_count = (uint32_t)row->numbers[FIELD_ACCUM_VGPRS];
-    symbol->sgpr_count = (uint32_t)row->numbers[FIELD_SGPRS];
+    struct kernel_traits traits = {.vgpr_count = (uint32_t)row->numbers[FIELD_VGPRS],
+                                   .accum_vgpr_count = (uint32_t)row->numbers[FIELD_ACCUM_VGPRS],
+                                   .sgpr_count = (uint32_t)row->numbers[FIELD_SGPRS]};
+    symbol->traits = process_intern_traits(importer->process, &traits);
     return index;
 }
 

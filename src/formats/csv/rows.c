@@ -115,11 +115,16 @@ static const struct kernel_symbol *symbol(const struct csv_rows *rows, const str
     return process_symbol(rows->process, kernel->symbol);
 }
 
+static const struct kernel_traits *traits(const struct csv_rows *rows, const struct kernel *kernel)
+{
+    return process_symbol_traits(rows->process, symbol(rows, kernel));
+}
+
 static struct cell lds_bytes(const struct csv_rows *rows, const struct kernel *kernel)
 {
     if (!is_direct(rows))
         return number(kernel->lds_bytes);
-    uint64_t bytes = MAX(kernel->lds_bytes, symbol(rows, kernel)->lds_bytes);
+    uint64_t bytes = MAX(kernel->lds_bytes, traits(rows, kernel)->lds_bytes);
     return number(ROUND_UP(bytes, LDS_GRANULE));
 }
 
@@ -181,9 +186,9 @@ static inline struct cell find_cell(struct csv_rows *rows, enum csv_field field,
     case FIELD_SYMBOL:               return number(symbol(rows, kernel)->id);
     case FIELD_LDS:                  return lds_bytes(rows, kernel);
     case FIELD_SCRATCH:              return number(kernel->scratch_bytes);
-    case FIELD_VGPRS:                return number(symbol(rows, kernel)->vgpr_count);
-    case FIELD_ACCUM_VGPRS:          return number(symbol(rows, kernel)->accum_vgpr_count);
-    case FIELD_SGPRS:                return number(symbol(rows, kernel)->sgpr_count);
+    case FIELD_VGPRS:                return number(traits(rows, kernel)->vgpr_count);
+    case FIELD_ACCUM_VGPRS:          return number(traits(rows, kernel)->accum_vgpr_count);
+    case FIELD_SGPRS:                return number(traits(rows, kernel)->sgpr_count);
     case FIELD_WORKGROUP:            return number((uint64_t)kernel->workgroup[0] * kernel->workgroup[1] *
                                                    kernel->workgroup[2]);
     case FIELD_WORKGROUP_X:          return number(kernel->workgroup[0]);

@@ -163,23 +163,25 @@ static void read_symbol(struct json_reading *reading)
 {
     struct entry {
         struct kernel_symbol symbol;
+        struct kernel_traits traits;
         uint64_t code_object;
     } entry = {0};
 #define SYMBOL_FIELD(key, type, member) JSON_FIELD(key, type, struct entry, symbol.member)
+#define TRAIT_FIELD(key, type, member) JSON_FIELD(key, type, struct entry, traits.member)
     static const struct json_field fields[] = {
         SYMBOL_FIELD("kernel_id", U64, id),
         JSON_FIELD("code_object_id", U64, struct entry, code_object),
         SYMBOL_FIELD("kernel_name", STRING, raw_name),
-        SYMBOL_FIELD("kernel_object", U64, kernel_object),
-        SYMBOL_FIELD("kernarg_segment_size", U32, kernarg_bytes),
-        SYMBOL_FIELD("kernarg_segment_alignment", U32, kernarg_alignment),
-        SYMBOL_FIELD("group_segment_size", U32, lds_bytes),
-        SYMBOL_FIELD("private_segment_size", U32, scratch_bytes),
-        SYMBOL_FIELD("sgpr_count", U32, sgpr_count),
-        SYMBOL_FIELD("arch_vgpr_count", U32, vgpr_count),
-        SYMBOL_FIELD("accum_vgpr_count", U32, accum_vgpr_count),
-        SYMBOL_FIELD("kernel_code_entry_byte_offset", U64, code_entry_offset),
-        SYMBOL_FIELD("kernel_address", U64, kernel_address),
+        TRAIT_FIELD("kernel_object", U64, kernel_object),
+        TRAIT_FIELD("kernarg_segment_size", U32, kernarg_bytes),
+        TRAIT_FIELD("kernarg_segment_alignment", U32, kernarg_alignment),
+        TRAIT_FIELD("group_segment_size", U32, lds_bytes),
+        TRAIT_FIELD("private_segment_size", U32, scratch_bytes),
+        TRAIT_FIELD("sgpr_count", U32, sgpr_count),
+        TRAIT_FIELD("arch_vgpr_count", U32, vgpr_count),
+        TRAIT_FIELD("accum_vgpr_count", U32, accum_vgpr_count),
+        TRAIT_FIELD("kernel_code_entry_byte_offset", U64, code_entry_offset),
+        TRAIT_FIELD("kernel_address", U64, kernel_address),
         SYMBOL_FIELD("formatted_kernel_name", STRING, display_name),
         SYMBOL_FIELD("demangled_kernel_name", STRING, demangled_name),
         SYMBOL_FIELD("truncated_kernel_name", STRING, truncated_name),
@@ -189,6 +191,7 @@ static void read_symbol(struct json_reading *reading)
     if (!entry.symbol.id)
         return;
     entry.symbol.code_object = code_object_index(reading, entry.code_object);
+    entry.symbol.traits = process_intern_traits(reading->importer.process, &entry.traits);
     *process_symbol(reading->importer.process, importer_symbol(&reading->importer, entry.symbol.id)) = entry.symbol;
 }
 

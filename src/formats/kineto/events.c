@@ -269,7 +269,7 @@ static void stage_kernel(struct kineto_events *events, const struct event *event
     kernel->lds_bytes = event->shared_bytes;
     importer_place(importer, event->stream, &kernel->queue, &kernel->stream);
     importer_name_kernel(importer, kernel, event->name);
-    process_symbol(importer->process, kernel->symbol)->vgpr_count = event->registers;
+    process_set_vgpr_count(importer->process, kernel->symbol, event->registers);
     set_sizes(kernel, &event->launch);
 }
 

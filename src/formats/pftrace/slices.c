@@ -221,12 +221,13 @@ static char *put_graph_node(char *to, uint64_t exec_id, uint64_t node_id)
 
 static char *put_direct_kernel_extras(struct slices *slices, char *to, const struct kernel *kernel)
 {
-    const struct kernel_symbol *symbol = process_symbol(slices->process, kernel->symbol);
+    const struct kernel_traits *traits =
+        process_symbol_traits(slices->process, process_symbol(slices->process, kernel->symbol));
     buffer_put_text(&slices->text, agent_type_name(process_agent_or_unknown(slices->process, kernel->agent)->type));
     to = put_text(to, KEY_agent_type, ANNOTATION_TEXT, &slices->text);
-    to = put_number(to, KEY_VGPR_Count, symbol->vgpr_count);
-    to = put_number(to, KEY_Accum_VGPR_Count, symbol->accum_vgpr_count);
-    return put_number(to, KEY_SGPR_Count, symbol->sgpr_count);
+    to = put_number(to, KEY_VGPR_Count, traits->vgpr_count);
+    to = put_number(to, KEY_Accum_VGPR_Count, traits->accum_vgpr_count);
+    return put_number(to, KEY_SGPR_Count, traits->sgpr_count);
 }
 
 static char *put_kernel(struct slices *slices, char *to, const struct kernel *kernel)

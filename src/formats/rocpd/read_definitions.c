@@ -190,14 +190,15 @@ static uint32_t load_symbol(struct row *row)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         *names[i] = stored[i] ? stored[i] : *names[i];
 
-    symbol.kernel_object = next_u64(row);
-    symbol.kernel_address = next_u64(row);
-    symbol.code_entry_offset = (int64_t)next_u64(row);
-    uint32_t *sizes[] = {&symbol.kernarg_bytes,   &symbol.kernarg_alignment, &symbol.lds_bytes,
-                         &symbol.scratch_bytes,   &symbol.sgpr_count,        &symbol.vgpr_count,
-                         &symbol.accum_vgpr_count};
+    struct kernel_traits traits = {.kernel_object = next_u64(row)};
+    traits.kernel_address = next_u64(row);
+    traits.code_entry_offset = (int64_t)next_u64(row);
+    uint32_t *sizes[] = {&traits.kernarg_bytes,   &traits.kernarg_alignment, &traits.lds_bytes,
+                         &traits.scratch_bytes,   &traits.sgpr_count,        &traits.vgpr_count,
+                         &traits.accum_vgpr_count};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         *sizes[i] = next_u32(row);
+    symbol.traits = process_intern_traits(row->reader->process, &traits);
     return process_add_symbol(row->reader->process, &symbol);
 }
 

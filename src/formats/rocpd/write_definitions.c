@@ -138,6 +138,7 @@ static void add_symbol(struct writer *writer, uint32_t index)
 {
     const enum table_id table = TABLE_SYMBOL;
     const struct kernel_symbol *symbol = process_symbol(writer->process, index);
+    const struct kernel_traits *traits = process_symbol_traits(writer->process, symbol);
     describe_kernel_symbol(&writer->description, writer->trace, writer->process, symbol);
     cell extdata = take_description(writer, table);
     INSERT(&writer->inserter, table,
@@ -145,9 +146,9 @@ static void add_symbol(struct writer *writer, uint32_t index)
            "group_segment_size private_segment_size sgpr_count arch_vgpr_count accum_vgpr_count extdata",
            writer_id(writer, table, index),
            symbol->code_object == NO_INDEX ? 0 : writer_id(writer, TABLE_CODE_OBJECT, symbol->code_object),
-           TEXT(symbol->raw_name), TEXT(symbol->display_name), symbol->kernel_object, symbol->kernarg_bytes,
-           symbol->kernarg_alignment, symbol->lds_bytes, symbol->scratch_bytes, symbol->sgpr_count, symbol->vgpr_count,
-           symbol->accum_vgpr_count, extdata);
+           TEXT(symbol->raw_name), TEXT(symbol->display_name), traits->kernel_object, traits->kernarg_bytes,
+           traits->kernarg_alignment, traits->lds_bytes, traits->scratch_bytes, traits->sgpr_count, traits->vgpr_count,
+           traits->accum_vgpr_count, extdata);
 }
 
 static void add_counter(struct writer *writer, uint32_t index)

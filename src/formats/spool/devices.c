@@ -130,9 +130,7 @@ uint32_t devices_add_symbol(struct devices *devices, const struct device_symbol 
 {
     struct replay *replay = devices->replay;
     uint64_t latest = map_get(&devices->latest_code_objects, agent);
-    struct kernel_symbol symbol = {
-        .id = replay->process->symbols.count + 1ULL,
-        .code_object = latest ? (uint32_t)latest - 1 : add_code_object(devices, (struct code_object){.agent = agent}),
+    struct kernel_traits traits = {
         .kernel_object = from->key,
         .kernel_address = from->key + (uint64_t)from->code_entry_offset,
         .code_entry_offset = from->code_entry_offset,
@@ -143,6 +141,11 @@ uint32_t devices_add_symbol(struct devices *devices, const struct device_symbol 
         .sgpr_count = from->sgpr_count,
         .vgpr_count = from->vgpr_count,
         .accum_vgpr_count = from->accum_vgpr_count,
+    };
+    struct kernel_symbol symbol = {
+        .id = replay->process->symbols.count + 1ULL,
+        .code_object = latest ? (uint32_t)latest - 1 : add_code_object(devices, (struct code_object){.agent = agent}),
+        .traits = process_intern_traits(replay->process, &traits),
     };
     kernel_symbol_set_names(replay->trace, &symbol, name, replay->kernel_naming);
     uint32_t index = process_add_symbol(replay->process, &symbol);
