@@ -87,6 +87,15 @@ void database_put_sql(struct buffer *sql, const char *format, ...)
     sqlite3_free(text);
 }
 
+/* By default SQLite would journal the old table's pages, and overwrite them with zeros. */
+void database_put_temporary_table(struct buffer *sql, const char *name)
+{
+    buffer_printf(sql,
+                  "PRAGMA temp.page_size = 32768; PRAGMA temp.cache_size = -2048; PRAGMA temp.journal_mode = OFF;"
+                  "PRAGMA temp.secure_delete = OFF; DROP TABLE IF EXISTS temp.%1$s; CREATE TEMP TABLE %1$s AS ",
+                  name);
+}
+
 bool database_put_definition(struct buffer *sql, sqlite3 *db, const char *schema, const char *view, struct error *err)
 {
     struct buffer question = {0};

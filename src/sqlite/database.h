@@ -49,6 +49,9 @@ bool database_put_definition(struct buffer *sql, sqlite3 *db, const char *schema
 /* With the conversions of sqlite3_mprintf(): %Q for a value, "%w" for a name. */
 void database_put_sql(struct buffer *sql, const char *format, ...);
 
+/* Writes all up to the SELECT of statements that make, or replace, a large temporary table. */
+void database_put_temporary_table(struct buffer *sql, const char *name);
+
 /* NULL counts as the empty string. */
 static inline const char *database_text(sqlite3_stmt *statement, int column)
 {

@@ -47,12 +47,13 @@ static bool make_sorted_copy(sqlite3 *db, enum table_id table, const char *colum
                              struct error *err)
 {
     struct buffer sql = {0};
-    buffer_printf(&sql,
-                  "DROP TABLE IF EXISTS temp.sorted%1$d; CREATE TEMP TABLE sorted%1$d AS"
-                  " SELECT %2$s, T.event_id %3$s ORDER BY T.event_id, %4$s T.id",
-                  table, columns, buffer_text(rows), table == TABLE_ARGUMENT ? "T.position," : "");
+    char *name = xasprintf("sorted%d", table);
+    database_put_temporary_table(&sql, name);
+    buffer_printf(&sql, "SELECT %s, T.event_id %s ORDER BY T.event_id, %s T.id", columns, buffer_text(rows),
+                  table == TABLE_ARGUMENT ? "T.position," : "");
     rows->length = 0;
-    buffer_printf(rows, "FROM (SELECT rowid AS id, * FROM temp.sorted%d) T WHERE 1", table);
+    buffer_printf(rows, "FROM (SELECT rowid AS id, * FROM temp.%s) T WHERE 1", name);
+    free(name);
     return database_run_and_free(db, &sql, err);
 }
 

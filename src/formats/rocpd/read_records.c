@@ -345,7 +345,8 @@ static bool sort_if_scattered(struct reading *reading, struct error *err)
     if (pages_behind < SAMPLE_ROWS / 4)
         return true;
 
-    buffer_put_text(&sql, "DROP TABLE IF EXISTS temp.by_event; CREATE TEMP TABLE by_event AS SELECT event_id");
+    database_put_temporary_table(&sql, "by_event");
+    buffer_put_text(&sql, "SELECT event_id");
     row_shape_add(&(struct row_shape){0}, reading->table->id, reading->table->columns, ",", &sql);
     buffer_put_text(&sql, reading->table->id == TABLE_REGION ? ", extdata" : "");
     reader_put_rows(&sql, reader->stored, reading->table->id);
