@@ -56,12 +56,12 @@ static uint32_t find_section(struct statistics *statistics, const char *category
     return (uint32_t)arrlenu(statistics->sections) - 1;
 }
 
-static void keep_row(struct statistics *statistics, const struct process_row *row, const char *category)
+static void keep_row(struct statistics *statistics, const struct process_row *row, uint32_t section)
 {
-    uint32_t section = find_section(statistics, category, row->domain);
-    string_id name = row->name && statistics->options.borrows_names
+    string_id name = !row->name ? string_pool_add_text(&statistics->strings, row->label)
+                     : statistics->options.borrows_names
                          ? string_pool_borrow(&statistics->strings, row->name)
-                         : string_pool_add_text(&statistics->strings, row->label);
+                         : string_pool_add(&statistics->strings, row->label, row->name->length);
     size_t count = arrlenu(statistics->rows.entries);
     name_totals_merge(&statistics->rows, section, name, row->site_offset, &row->sums);
     if (arrlenu(statistics->rows.entries) > count)
@@ -71,7 +71,7 @@ static void keep_row(struct statistics *statistics, const struct process_row *ro
 /* The lock is taken only at the end of a process. */
 struct gatherer {
     struct sink sink;
-    struct statistics *statistics;
+    struct statistics *statistics, *sharer;
     struct process_totals totals;
 };
 
@@ -82,21 +82,33 @@ static bool gather(struct sink *sink, const struct process *process, struct batc
     return true;
 }
 
-static bool hand_over(struct sink *sink, const struct process *process, struct error *err)
+static void keep_totals(struct statistics *statistics, struct process_totals *totals, const struct process *process)
 {
-    (void)err;
-    struct statistics *statistics = ((struct gatherer *)sink)->statistics;
-    struct process_totals *totals = &((struct gatherer *)sink)->totals;
+    struct map sections = {0}; /* by category and domain, plus one */
     pthread_mutex_lock(&statistics->lock);
     if (statistics->options.by_process)
         add_process(statistics, (struct statistic_process){.pid = process->pid, .rank = process->rank},
                     trace_text(totals->trace, process->host.hostname));
     for (size_t i = 0; i < process_totals_count(totals); i++) {
         struct process_row row = process_totals_row(totals, i);
-        keep_row(statistics, &row, trace_category(totals->trace, row.category)->name);
+        uint64_t key = map_key_pair(row.category, row.domain);
+        if (!map_get(&sections, key))
+            map_put(&sections, key,
+                    1 + find_section(statistics, trace_category(totals->trace, row.category)->name, row.domain));
+        keep_row(statistics, &row, (uint32_t)map_get(&sections, key) - 1);
     }
     pthread_mutex_unlock(&statistics->lock);
-    process_totals_clear(totals);
+    map_free(&sections);
+}
+
+static bool hand_over(struct sink *sink, const struct process *process, struct error *err)
+{
+    (void)err;
+    struct gatherer *gatherer = (struct gatherer *)sink;
+    keep_totals(gatherer->statistics, &gatherer->totals, process);
+    if (gatherer->sharer)
+        keep_totals(gatherer->sharer, &gatherer->totals, process);
+    process_totals_clear(&gatherer->totals);
     return true;
 }
 
@@ -110,8 +122,14 @@ struct sink *statistics_sink(struct statistics *statistics, const struct trace *
 {
     static const struct sink_ops ops = {.write = gather, .end_process = hand_over, .close = close_gatherer};
     struct gatherer *gatherer = xmalloc(sizeof *gatherer);
-    *gatherer = (struct gatherer){{&ops, 0}, statistics, {.trace = trace, .options = statistics->options.grouping}};
+    *gatherer =
+        (struct gatherer){{&ops, 0}, statistics, NULL, {.trace = trace, .options = statistics->options.grouping}};
     return &gatherer->sink;
+}
+
+void statistics_share_sink(struct statistics *statistics, struct sink *sink)
+{
+    ((struct gatherer *)sink)->sharer = statistics;
 }
 
 static void pack_rows(struct buffer *message, const struct statistics *statistics)
@@ -145,7 +163,7 @@ static void unpack_rows(struct statistics *statistics, const struct buffer *mess
         struct process_row row;
         unpack_value(&at, row);
         row.label = unpack_text(&at);
-        keep_row(statistics, &row, unpack_text(&at));
+        keep_row(statistics, &row, find_section(statistics, unpack_text(&at), row.domain));
     }
 }
 

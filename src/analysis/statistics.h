@@ -29,6 +29,9 @@ void statistics_close(struct statistics *statistics);
  * The calls below, and statistic_list.h, are for when they have finished. */
 struct sink *statistics_sink(struct statistics *statistics, const struct trace *trace);
 
+/* Makes such a sink add to these statistics too, which have the same grouping. */
+void statistics_share_sink(struct statistics *statistics, struct sink *sink);
+
 /* All members call it. The leader then has what it would have had from reading the processes of each in turn. */
 void statistics_gather(struct statistics *statistics, const struct team *team);
 

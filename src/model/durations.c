@@ -61,7 +61,7 @@ double durations_variance(const struct durations *durations)
 
 double durations_deviation(const struct durations *durations)
 {
-    return sqrt(durations_variance(durations));
+    return durations->count < 2 ? 0 : sqrt(durations_variance(durations));
 }
 
 double durations_percent(const struct durations *part, const struct durations *whole)
@@ -71,7 +71,10 @@ double durations_percent(const struct durations *part, const struct durations *w
 
 void durations_put_total(struct buffer *out, const struct durations *durations)
 {
-    put_decimal(out, (struct uint192){0, durations->total});
+    if (durations->total <= UINT64_MAX)
+        buffer_put_u64(out, (uint64_t)durations->total);
+    else
+        put_decimal(out, (struct uint192){0, durations->total});
 }
 
 void durations_put_squares(struct buffer *out, const struct durations *durations)

@@ -53,6 +53,11 @@ struct sink *run_summary_sink(struct run_summary *summary, const struct trace *t
     return statistics_sink(summary->statistics, trace);
 }
 
+void run_summary_share_sink(struct run_summary *summary, struct sink *sink)
+{
+    statistics_share_sink(summary->statistics, sink);
+}
+
 static unsigned domains_with_records(const struct statistics *statistics)
 {
     unsigned domains = 0;

@@ -24,6 +24,9 @@ struct run_summary *run_summary_open(const struct run_summary_options *options, 
  * and thread. The summary keeps nothing of a trace, and outlives the sinks. */
 struct sink *run_summary_sink(struct run_summary *summary, const struct trace *trace);
 
+/* In place of such a sink: one from statistics_sink(), with the same kernel_rename, adds to the summary as well. */
+void run_summary_share_sink(struct run_summary *summary, struct sink *sink);
+
 /* The tables of the processes so far; nothing if they had no records. `out` is a file or a standard stream
  * (buffer_attach()): a terminal gets tables that fit it, anything else rocprofv3's layout. */
 void run_summary_print(struct run_summary *summary, struct buffer *out);
@@ -31,6 +34,8 @@ void run_summary_print(struct run_summary *summary, struct buffer *out);
 /* NULL is allowed. */
 void run_summary_close(struct run_summary *summary);
 
-/* A writer of PREFIX_kernel_stats.csv and its like, and of PREFIX_domain_stats.csv. */
-writer_open stats_files_open;
+/* A writer of PREFIX_kernel_stats.csv and its like, and of PREFIX_domain_stats.csv. It also serves as the sink of
+ * `summary`, which may be NULL. */
+struct sink *stats_files_open(const struct trace *trace, const struct destination *destination,
+                              const struct write_options *options, struct run_summary *summary);
 writer_supersede stats_files_supersede;

@@ -57,14 +57,15 @@ static void close_files(struct sink *sink)
 }
 
 struct sink *stats_files_open(const struct trace *trace, const struct destination *destination,
-                              const struct write_options *options, struct error *err)
+                              const struct write_options *options, struct run_summary *summary)
 {
-    (void)err;
     static const struct sink_ops ops = {NULL, pass_batch, relay_end_process, write_files, close_files};
     struct statistics *statistics = statistics_open(
         &(struct statistics_options){.grouping.kernel_rename = options->kernel_rename, .borrows_names = true});
     struct stats_files *files = xmalloc(sizeof *files);
     *files = (struct stats_files){{{&ops, 0}, statistics_sink(statistics, trace)}, destination, statistics};
+    if (summary)
+        run_summary_share_sink(summary, files->relay.next);
     return &files->relay.sink;
 }
 

@@ -91,15 +91,12 @@ static bool write_requested(struct process_outputs *outputs, struct destination 
     struct write_options options = trace_settings_writing(settings);
     struct sink **others = NULL;
     if (settings->statistics == TRISTATE_TRUE && settings->formats & 1U << FORMAT_CSV) {
-        struct sink *files = stats_files_open(&outputs->trace, destination, &options, err);
-        if (!files)
-            return false;
-        arrput(others, files);
+        arrput(others, stats_files_open(&outputs->trace, destination, &options, outputs->summary));
         stats_files_supersede(destination, &options);
+    } else if (outputs->summary) {
+        arrput(others, run_summary_sink(outputs->summary, &outputs->trace));
     }
     output_formats_supersede(settings->formats, destination, &options);
-    if (outputs->summary)
-        arrput(others, run_summary_sink(outputs->summary, &outputs->trace));
     struct sink *sink = pipeline_open(&outputs->trace, destination, settings->formats, &options, others, err);
     bool ok = sink && read_into(outputs, &outputs->trace, sink, &outputs->tally, err);
     sink_close(sink);
