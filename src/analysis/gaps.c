@@ -39,9 +39,10 @@ static enum idle_cause cause_of(enum role role)
                                      : IDLE_HOST;
 }
 
-static void charge(struct verdict *verdict, enum idle_cause cause, enum loss_kind kind, struct activity blamed,
+static void charge(struct verdict *verdict, enum idle_cause cause, enum loss_kind kind, const struct activity *cited,
                    uint64_t ns)
 {
+    struct activity blamed = {cited->row, cited->range, cited->site, cited->role};
     bool is_cost_of_launching = kind == LOSS_HOST_LATE || kind == LOSS_LAUNCH_DELAY || kind == LOSS_UNEXPLAINED;
     bool is_copy = verdict->run == RUN_OF_SMALL_COPIES;
     if (verdict->run && (is_cost_of_launching || (is_copy && (kind == LOSS_COPIES || kind == LOSS_SYNC)))) {
@@ -69,19 +70,19 @@ static enum loss_kind loss_of(enum role role)
     return kinds[cause_of(role)];
 }
 
-static void charge_host(struct verdict *verdict, struct activity activity, uint64_t ns)
+static void charge_host(struct verdict *verdict, const struct activity *activity, uint64_t ns)
 {
-    charge(verdict, cause_of(activity.role), loss_of(activity.role), activity, ns);
+    charge(verdict, cause_of(activity->role), loss_of(activity->role), activity, ns);
 }
 
-static void charge_stretch(struct verdict *verdict, struct activity activity, uint64_t ns)
+static inline void charge_stretch(struct verdict *verdict, const struct activity *activity, uint64_t ns)
 {
     if (!ns)
         return;
-    bool is_drained = verdict->drain.role != ROLE_CODE && cause_of(activity.role) == IDLE_HOST;
-    charge_host(verdict, is_drained ? verdict->drain : activity, ns);
-    if (is_drained && activity.row != BLAMED_ELSEWHERE)
-        map_add(&verdict->devices->ledgers[loss_of(verdict->drain.role)].held_back, activity.row, ns);
+    bool is_drained = verdict->drain.role != ROLE_CODE && cause_of(activity->role) == IDLE_HOST;
+    charge_host(verdict, is_drained ? &verdict->drain : activity, ns);
+    if (is_drained && activity->row != BLAMED_ELSEWHERE)
+        map_add(&verdict->devices->ledgers[loss_of(verdict->drain.role)].held_back, activity->row, ns);
 }
 
 static struct activity blamed_elsewhere(enum role role)
@@ -95,7 +96,7 @@ static void settle_claim(void *devices, size_t kind, struct activity activity, u
                               .work_row = BLAMED_ELSEWHERE,
                               .run = kind % RUN_KIND_COUNT,
                               .drain = blamed_elsewhere(drain_roles[kind / RUN_KIND_COUNT])};
-    charge_stretch(&verdict, activity, ns);
+    charge_stretch(&verdict, &activity, ns);
 }
 
 void gaps_settle(struct devices *devices)
@@ -108,9 +109,10 @@ void gaps_settle(struct devices *devices)
 /* Counts the time of the whole stretches now, and leaves the blame that goes by their own rows for later. */
 static void claim_between(struct verdict *verdict, const struct host_gap *gap)
 {
-    for (size_t i = 0; i < SUMMED_ROLES; i++)
-        charge_stretch(verdict, blamed_elsewhere(summed_role(i)),
-                       history_sums_between(gap->sums, gap->first + 1, gap->last, i));
+    for (size_t i = 0; i < SUMMED_ROLES; i++) {
+        struct activity activity = blamed_elsewhere(summed_role(i));
+        charge_stretch(verdict, &activity, history_sums_between(gap->sums, gap->first + 1, gap->last, i));
+    }
     size_t drain = 0;
     while (drain_roles[drain] != verdict->drain.role)
         drain++;
@@ -188,7 +190,7 @@ static void explain_by_host(struct verdict *verdict, const struct host_gap *gap,
 {
     verdict->drain = find_drain(gap);
     for (size_t i = gap->first; i <= gap->last; i = next_to_visit(gap, i))
-        charge_stretch(verdict, gap->history[i].activity,
+        charge_stretch(verdict, &gap->history[i].activity,
                        overlap_ns(&gap->history[i], gap->start_ns, gap->launched_ns));
     if (gap->sums)
         claim_between(verdict, gap);
@@ -196,11 +198,11 @@ static void explain_by_host(struct verdict *verdict, const struct host_gap *gap,
     for (size_t kind = 0; kind < LOSS_KIND_COUNT; kind++)
         left_ns -= verdict->loss_ns[kind];
     if (left_ns)
-        charge_host(verdict, (struct activity){0}, left_ns);
+        charge_host(verdict, &(struct activity){0}, left_ns);
     if (verdict->drain.role != ROLE_CODE)
-        charge_host(verdict, verdict->drain, delay_ns);
+        charge_host(verdict, &verdict->drain, delay_ns);
     else
-        charge(verdict, IDLE_LAUNCH, LOSS_LAUNCH_DELAY, (struct activity){.row = verdict->work_row}, delay_ns);
+        charge(verdict, IDLE_LAUNCH, LOSS_LAUNCH_DELAY, &(struct activity){.row = verdict->work_row}, delay_ns);
 }
 
 static void note_gap(const struct verdict *verdict, const struct step *work)
@@ -240,9 +242,9 @@ void gap_explain(struct devices *devices, struct device *device, struct threads 
 
     bool was_queued = launcher.row ? launcher.end_ns <= start_ns : gap_ns <= TURNAROUND_NS;
     if (was_queued) {
-        charge(&verdict, IDLE_LAUNCH, LOSS_LAUNCH_DELAY, itself, gap_ns);
+        charge(&verdict, IDLE_LAUNCH, LOSS_LAUNCH_DELAY, &itself, gap_ns);
     } else if (!track->is_traced) {
-        charge(&verdict, IDLE_UNKNOWN, LOSS_UNEXPLAINED, itself, gap_ns);
+        charge(&verdict, IDLE_UNKNOWN, LOSS_UNEXPLAINED, &itself, gap_ns);
     } else {
         uint64_t launched_ns = launcher.row ? MIN(launcher.end_ns, work->start_ns) : work->start_ns;
         struct host_gap gap = {track->history,

@@ -11,16 +11,18 @@ void history_sums_extend(struct history_sums *sums, const struct stretch *histor
         arrput(sums->stretches, ((struct summed_stretch){.stretch = *history}));
     /* The newest stretch of a history may have grown since it was taken in. */
     for (size_t i = arrlenu(sums->stretches) - 1; i < end; i++) {
-        sums->stretches[i].stretch = history[i];
-        struct summed_stretch next = sums->stretches[i];
-        next.before_ns[index_of(history[i].activity.role)] += i ? history[i].end_ns - history[i - 1].end_ns : 0;
-        arrput(sums->stretches, next);
+        struct summed_stretch *next = arraddnptr(sums->stretches, 1);
+        size_t own = index_of(history[i].activity.role);
+        uint64_t ns = i ? history[i].end_ns - history[i - 1].end_ns : 0;
+        next->stretch = next[-1].stretch = history[i];
+        for (size_t role = 0; role < SUMMED_ROLES; role++)
+            next->before_ns[role] = next[-1].before_ns[role] + (role == own ? ns : 0);
     }
 }
 
-static bool has_wait(const struct history_sums *sums, size_t first, size_t end)
+static inline bool has_wait(const struct history_sums *sums, size_t first, size_t end)
 {
-    return history_sums_between(sums, first, end, index_of(ROLE_SYNC_CALL)) ||
+    return history_sums_between(sums, first, end, index_of(ROLE_SYNC_CALL)) |
            history_sums_between(sums, first, end, index_of(ROLE_COPY_CALL));
 }
 
@@ -30,7 +32,9 @@ size_t history_sums_find_wait(const struct history_sums *sums, size_t first, siz
         return end;
     while (first + 1 < end) {
         size_t middle = first + (end - first) / 2;
-        *(has_wait(sums, first, middle) ? &end : &first) = middle;
+        bool is_before = has_wait(sums, first, middle);
+        end = is_before ? middle : end;
+        first = is_before ? first : middle;
     }
     return first;
 }

@@ -26,7 +26,7 @@ uint32_t profile_add(struct profile *profile, const struct process *process, con
     uint32_t row = name_map_get(map, record->name, qualifier);
     uint64_t ns = record->end_ns - record->start_ns;
     if (row) {
-        profile_row_add(&profile->rows[row], (struct instance){record->start_ns, ns, process->index});
+        profile_row_add(&profile->rows[row], record->start_ns, ns, process->index);
         return row;
     }
     row = (uint32_t)arrlenu(profile->rows);

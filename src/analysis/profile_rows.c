@@ -10,7 +10,7 @@ static bool is_slower(struct instance a, struct instance b)
     return a.duration_ns != b.duration_ns ? a.duration_ns > b.duration_ns : a.start_ns < b.start_ns;
 }
 
-static inline void add_instance(struct instances *instances, struct instance instance)
+static inline __attribute__((always_inline)) void add_instance(struct instances *instances, struct instance instance)
 {
     size_t place = MIN(instances->distribution.durations.count, SLOWEST_KEPT);
     for (; place > 0 && is_slower(instance, instances->slowest[place - 1]); place--)
@@ -21,14 +21,14 @@ static inline void add_instance(struct instances *instances, struct instance ins
     distribution_add(&instances->distribution, instance.duration_ns);
 }
 
-void profile_row_add(struct profile_row *row, struct instance instance)
+void profile_row_add(struct profile_row *row, uint64_t start_ns, uint64_t duration_ns, uint32_t process)
 {
     if (!row->instances) {
         struct instance first = profile_row_slowest(row, 0);
         row->instances = xcalloc(1, sizeof *row->instances);
         add_instance(row->instances, first);
     }
-    add_instance(row->instances, instance);
+    add_instance(row->instances, (struct instance){start_ns, duration_ns, process});
 }
 
 struct distribution profile_row_distribution(const struct profile_row *row)

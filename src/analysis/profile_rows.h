@@ -32,7 +32,7 @@ struct profile_row {
 };
 
 /* Counts an instance after the first. */
-void profile_row_add(struct profile_row *row, struct instance instance);
+void profile_row_add(struct profile_row *row, uint64_t start_ns, uint64_t duration_ns, uint32_t process);
 
 /* It refers to the row, and is only to be read. */
 struct distribution profile_row_distribution(const struct profile_row *row);

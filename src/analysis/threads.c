@@ -131,32 +131,33 @@ const struct frame *threads_enter(struct threads *threads, const struct step *st
     const struct frame *parent = &arrlast(track->frames);
     while (parent->end_ns < step->start_ns + (step->end_ns - step->start_ns) / 2)
         parent--;
-    struct frame frame = *parent;
+    struct frame inherited = *parent;
     while (arrlast(track->frames).end_ns < step->end_ns)
         stbds_header(track->frames)->length--;
+    struct frame *frame = arraddnptr(track->frames, 1);
+    *frame = inherited;
     track->is_traced = true;
     if (threads->feeds_devices && step->id)
         credits_note_launcher(&threads->credits, step->id,
                               (struct launcher){step->end_ns,
-                                                frame.range_id,
-                                                {step->role == ROLE_RANGE ? frame.range_count : step->thread},
+                                                frame->range_id,
+                                                {step->role == ROLE_RANGE ? frame->range_count : step->thread},
                                                 step->row});
-    frame.end_ns = step->end_ns;
-    frame.row = step->row;
+    frame->end_ns = step->end_ns;
+    frame->row = step->row;
     if (step->role == ROLE_REGION)
-        frame.region = step->row;
+        frame->region = step->row;
     if (step->role == ROLE_RANGE) {
-        frame.range_id = step->id;
-        frame.range_count = step->id ? frame.range_count + 1 : 0;
-        frame.activity.range = step->row;
+        frame->range_id = step->id;
+        frame->range_count = step->id ? frame->range_count + 1 : 0;
+        frame->activity.range = step->row;
     }
-    if (!role_is_call(frame.activity.role)) {
-        frame.activity.row = step->row;
-        frame.activity.role = step->role;
-        frame.activity.site = role_is_call(step->role) ? step->site : 0;
+    if (!role_is_call(frame->activity.role)) {
+        frame->activity.row = step->row;
+        frame->activity.role = step->role;
+        frame->activity.site = role_is_call(step->role) ? step->site : 0;
     }
-    arrput(track->frames, frame);
-    return &arrlast(track->frames);
+    return frame;
 }
 
 bool threads_end(struct threads *threads, struct rank_usage *usage, struct error *err)

@@ -59,6 +59,16 @@ static uint64_t end_of(const void *aggregate, const void *context)
     return ((const struct aggregate *)aggregate)->end_ns;
 }
 
+/* They mostly are in order, which is seen faster here than through end_of(). */
+static void order_by_end(struct aggregate *aggregates)
+{
+    size_t in_order = 1;
+    while (in_order < arrlenu(aggregates) && aggregates[in_order - 1].end_ns <= aggregates[in_order].end_ns)
+        in_order++;
+    if (in_order < arrlenu(aggregates))
+        arrsort_by_key(aggregates, end_of, NULL);
+}
+
 /* Cuts an array short, and gives back its room if it is mostly empty: each of thousands of tracks would keep what it
  * once needed. */
 static void *shortened(void *array, size_t length, size_t item_size)
@@ -90,7 +100,7 @@ void sketch_limit_aggregates(struct sketch *sketch, size_t most)
 {
     size_t parted_at[WIDEST_SLOT_BITS + 1] = {0}, count = 0;
     for_each_in (track, sketch->tracks) {
-        arrsort_by_key(track->aggregates, end_of, NULL);
+        order_by_end(track->aggregates);
         count += track->aggregates != NULL;
         for (size_t i = 1; i < arrlenu(track->aggregates); i++) {
             uint64_t difference = track->aggregates[i - 1].end_ns ^ track->aggregates[i].end_ns;
