@@ -40,6 +40,12 @@ void process_totals_add(struct process_totals *totals, const struct process *pro
     }
 }
 
+const struct string *process_totals_name(const struct process_totals *totals, size_t index)
+{
+    const struct name_total *entry = &totals->totals.entries[index];
+    return entry->group & NAMED_BY_TYPE || entry->site ? NULL : trace_string(totals->trace, entry->name);
+}
+
 struct process_row process_totals_row(struct process_totals *totals, size_t index)
 {
     static const char *const type_names[] = {[ALLOCATION_ALLOC] = "ALLOC",

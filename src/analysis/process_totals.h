@@ -43,6 +43,9 @@ static inline size_t process_totals_count(const struct process_totals *totals)
 /* Rows are in order of first appearance. */
 struct process_row process_totals_row(struct process_totals *totals, size_t index);
 
+/* That row's `name` alone. */
+const struct string *process_totals_name(const struct process_totals *totals, size_t index);
+
 /* Makes it ready for the next process. */
 void process_totals_clear(struct process_totals *totals);
 

@@ -84,12 +84,16 @@ static bool gather(struct sink *sink, const struct process *process, struct batc
 
 static void keep_totals(struct statistics *statistics, struct process_totals *totals, const struct process *process)
 {
+    enum { LOOK_AHEAD = 8 };
     struct map sections = {0}; /* by category and domain, plus one */
     pthread_mutex_lock(&statistics->lock);
     if (statistics->options.by_process)
         add_process(statistics, (struct statistic_process){.pid = process->pid, .rank = process->rank},
                     trace_text(totals->trace, process->host.hostname));
-    for (size_t i = 0; i < process_totals_count(totals); i++) {
+    for (size_t i = 0, count = process_totals_count(totals); i < count; i++) {
+        const struct string *coming = i + LOOK_AHEAD < count ? process_totals_name(totals, i + LOOK_AHEAD) : NULL;
+        if (coming)
+            string_pool_expect(&statistics->strings, coming);
         struct process_row row = process_totals_row(totals, i);
         uint64_t key = map_key_pair(row.category, row.domain);
         if (!map_get(&sections, key))

@@ -14,11 +14,13 @@ struct counter_sink {
 static bool tally_write(struct sink *sink, const struct process *process, struct batch batch, struct error *err)
 {
     struct counter_sink *counter = (struct counter_sink *)sink;
+    struct tally tally = *counter->tally;
     for_each_event (record, batch) {
-        counter->tally->record_count++;
-        counter->tally->unfinished_count += record->flags & RECORD_UNFINISHED;
-        counter->tally->has_openmp |= record->category == CATEGORY_OMPT;
+        tally.record_count++;
+        tally.unfinished_count += record->flags & RECORD_UNFINISHED;
+        tally.has_openmp |= record->category == CATEGORY_OMPT;
     }
+    *counter->tally = tally;
     return sink_write(counter->relay.next, process, batch, err);
 }
 

@@ -95,6 +95,11 @@ static string_id fill_slot(struct string_pool *pool, uint32_t *slot, const struc
     return id;
 }
 
+void string_pool_expect(const struct string_pool *pool, const struct string *string)
+{
+    __builtin_prefetch(&pool->slots[slot_id(pool, hash_of(string))]);
+}
+
 string_id string_pool_borrow(struct string_pool *pool, const struct string *string)
 {
     if (!string->length)

@@ -34,6 +34,9 @@ string_id string_pool_add(struct string_pool *pool, const char *text, size_t len
 /* Adds a string of another pool, which outlives this one, without a copy of its text. */
 string_id string_pool_borrow(struct string_pool *pool, const struct string *string);
 
+/* Makes adding that string faster, if it is done a few strings later. */
+void string_pool_expect(const struct string_pool *pool, const struct string *string);
+
 /* NULL counts as the empty string. */
 static inline string_id string_pool_add_text(struct string_pool *pool, const char *text)
 {
