@@ -266,3 +266,7 @@ def test_lammps_gives_its_usual_result_with_all_ranks_traced_or_only_one():
     events = mpi_events(archive)
     assert events["MPI_SEND"] + events["MPI_ISEND"] == sum(sender == 3 for sender, *_ in messages)
     assert events["MPI_RECV"] + events["MPI_IRECV"] == sum(receiver == 3 for _, receiver, _ in messages)
+    assert len(list(archive.parent.rglob("*.evt"))) == 2  # the three other ranks share one
+    weft("convert", archive, "-f", "rocpd", "-d", "back", "-o", "out")
+    peers = query("SELECT DISTINCT peer_rank FROM weft_message WHERE step < 2", database="back/out_results.db")
+    assert {peer for (peer,) in peers} == {receiver for sender, receiver, _ in messages if sender == 3}

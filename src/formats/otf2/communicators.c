@@ -5,8 +5,8 @@
 
 enum { NO_TEXT = 0, ALL_LOCATIONS = 0 };
 
-/* Each takes two files, and one damaged number can ask for billions. */
-enum { MOST_ABSENT_RANKS = 1 << 17 };
+/* One record lists them all, and one damaged number can ask for billions. */
+enum { MOST_ABSENT_RANKS = 1 << 20 };
 
 OTF2_CommRef communicators_add(struct definitions *definitions, struct communicator_definition communicator)
 {
@@ -52,9 +52,23 @@ static void add_group(struct definitions *definitions, OTF2_StringRef members, s
     arrfree(ranks);
 }
 
-static bool add_absent_rank(struct definitions *definitions, struct archive *archive, size_t rank, struct error *err)
+/* They share one empty location. Each takes two files, so a job in which every rank writes an archive of its own would
+ * otherwise make files by the square of its size. */
+static bool add_absent_ranks(struct definitions *definitions, struct archive *archive, struct error *err)
 {
-    char *text = xasprintf("rank %zu (not traced)", rank);
+    size_t first = 0, count = 0;
+    OTF2_LocationRef shared = arrlenu(definitions->locations);
+    for (size_t rank = arrlenu(definitions->rank_locations); rank-- > 0;) {
+        if (definitions->rank_locations[rank] == OTF2_UNDEFINED_LOCATION) {
+            definitions->rank_locations[rank] = shared;
+            first = rank;
+            count++;
+        }
+    }
+    if (!count)
+        return true;
+    char *text = count == 1 ? xasprintf("rank %zu (not traced)", first)
+                            : xasprintf("rank %zu and %zu more (not traced)", first, count - 1);
     OTF2_StringRef name = string_pool_add_text(&definitions->strings, text);
     free(text);
     struct location_definition location = {
@@ -63,12 +77,11 @@ static bool add_absent_rank(struct definitions *definitions, struct archive *arc
                                      .node = (uint32_t)arrlenu(definitions->nodes),
                                      .creator = OTF2_UNDEFINED_LOCATION_GROUP,
                                      .guid = name,
-                                     .rank = (int64_t)rank};
-    definitions->rank_locations[rank] = arrlenu(definitions->locations);
+                                     .rank = (int64_t)first};
     arrput(definitions->nodes, ((struct node_definition){name, NO_TEXT, OTF2_UNDEFINED_SYSTEM_TREE_NODE}));
     arrput(definitions->groups, group);
     arrput(definitions->locations, location);
-    OTF2_EvtWriter *writer = archive_open_events(archive, definitions->rank_locations[rank], err);
+    OTF2_EvtWriter *writer = archive_open_events(archive, shared, err);
     return writer && archive_close_events(archive, writer, err);
 }
 
@@ -90,11 +103,7 @@ bool communicators_place_ranks(struct definitions *definitions, struct archive *
         if (definitions->locations[i].calls_mpi && rank < count)
             definitions->rank_locations[rank] = i;
     }
-    for (size_t rank = 0; rank < count; rank++)
-        if (definitions->rank_locations[rank] == OTF2_UNDEFINED_LOCATION &&
-            !add_absent_rank(definitions, archive, rank, err))
-            return false;
-    return true;
+    return add_absent_ranks(definitions, archive, err);
 }
 
 static void write_group(const struct definitions *definitions, OTF2_GlobalDefWriter *writer, OTF2_GroupRef id)

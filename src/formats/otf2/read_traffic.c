@@ -158,9 +158,10 @@ static struct listed_group *find_group(struct reading *reading, OTF2_GroupRef re
     if (!group || group->ranks)
         return group;
     for (size_t i = 0; i < arrlenu(group->members); i++) {
-        bool lists_all = group->type == OTF2_GROUP_TYPE_COMM_LOCATIONS;
-        const struct listed_owner *owner = catalogue_mpi_process(reading->catalogue, lists_all ? i : group->members[i]);
-        arrput(group->ranks, owner ? (int32_t)owner->rank : NO_RANK);
+        uint64_t place = group->type == OTF2_GROUP_TYPE_COMM_LOCATIONS ? i : group->members[i];
+        const struct listed_owner *owner = catalogue_mpi_process(reading->catalogue, place);
+        /* weft lists ranks in order, and gives those that it did not trace one location. */
+        arrput(group->ranks, !owner ? NO_RANK : reading->catalogue->is_wefts ? (int32_t)place : (int32_t)owner->rank);
     }
     group->ranks_text = members_intern(reading->trace, group->ranks, arrlenu(group->ranks));
     return group;
