@@ -211,6 +211,24 @@ def test_a_thousand_processes_that_take_turns_in_a_large_csv_give_what_the_sorte
     assert "mixed.csv: row 4323: End_Timestamp 'soon'" in refusal("summary", "mixed.csv", status=1)
 
 
+@pytest.mark.parametrize("file_count", [2, 11])
+def test_files_whose_processes_take_turns_give_what_one_file_does(file_count):
+    headings = ["Guid", "Domain", "Function", "Process_Id", "Thread_Id", "Start_Timestamp", "End_Timestamp"]
+    guids = [f"{number:08x}-0000-7000-8000-000000000000" for number in range(44)]
+    rows = [[guids[n % 44], "HIP_RUNTIME_API", f"call{n % 13}", 5 + n % 44, 5, 9, 10 + n] for n in range(440)]
+    Path("whole.csv").write_text(saved([headings, *rows]))
+    Path("mixed").mkdir()
+    for number in range(file_count):
+        Path(f"mixed/{number}.csv").write_text(saved([headings, *rows[number::file_count]]))
+        for kind in ("csv", "json"):
+            weft("convert", "-f", kind, "-d", kind, "-o", f"node{number}", f"mixed/{number}.csv")
+    sql = "SELECT guid, name, start, end FROM regions ORDER BY guid, end"
+    expected = ask(sql, "whole.csv")
+    assert len(expected) == len(rows)
+    for folder in ("mixed", "csv", "json"):
+        assert ask(sql, folder) == expected
+
+
 @pytest.mark.parametrize("name", ["out_results.json", "out_kernel_trace.csv", "out_agent_info.csv"])
 def test_damage_anywhere_is_survived(name):
     weft("convert", "-f", name.rpartition(".")[2], "-d", "run", *make_job())

@@ -27,6 +27,27 @@ bool feed_wants(const struct feed *feed, const char *guid)
                                           sizeof *feed->wanted_guids, compare_guid);
 }
 
+int feed_compare_to_last_wanted(const struct feed *feed, const char *guid)
+{
+    return feed->wanted_guids ? strcmp(guid, feed->wanted_guids[feed->wanted_count - 1]) : -1;
+}
+
+void *feed_take_place(struct feed *feed)
+{
+    void *place = feed->bookmark ? feed->bookmark->place : NULL;
+    if (place)
+        feed->bookmark->place = NULL;
+    return place;
+}
+
+bool feed_leave_place(struct feed *feed, void *place, void (*close)(void *place))
+{
+    if (!feed->bookmark || !feed->bookmark->will_return)
+        return false;
+    *feed->bookmark = (struct bookmark){true, place, close};
+    return true;
+}
+
 /* 0 stands for an unknown time. */
 static void correct(const struct process *process, uint64_t *time_ns)
 {

@@ -5,6 +5,13 @@
 
 enum { FEED_BATCH_SIZE = 128 << 10 };
 
+/* Lets a reader go on where it stopped. Only a file that lists its processes in order of guid gets one. */
+struct bookmark {
+    bool will_return;           /* later processes of the file will be wanted */
+    void *place;                /* the reader's state, or NULL; it may leave one only if `will_return` */
+    void (*close)(void *place); /* for when that turn never comes */
+};
+
 struct feed {
     struct trace *trace;
     struct sink *sink;
@@ -16,7 +23,8 @@ struct feed {
     struct error failure;
     const char *const *wanted_guids; /* sorted; NULL for every process */
     size_t wanted_count;
-    void *opened; /* what reader_open_ahead gave for the file, or NULL */
+    void *opened;              /* what reader_open_ahead gave for the file, or NULL */
+    struct bookmark *bookmark; /* the file's, or NULL */
     /* May set the process's clock_offsets, which correct all times on their way to the sink. May be NULL. */
     void (*align)(const void *context, struct process *process);
     const void *align_context;
@@ -33,6 +41,15 @@ static inline bool feed_needs(const struct feed *feed, unsigned needs)
 
 /* Whether to read this process at all. Ask before trace_add_process(). */
 bool feed_wants(const struct feed *feed, const char *guid);
+
+/* As strcmp(); negative if every process is wanted. */
+int feed_compare_to_last_wanted(const struct feed *feed, const char *guid);
+
+/* What the reader left in the bookmark, which is now its own again; or NULL. */
+void *feed_take_place(struct feed *feed);
+
+/* Leaves `place` in the bookmark and returns true, if the reader is to come back. */
+bool feed_leave_place(struct feed *feed, void *place, void (*close)(void *place));
 
 /* `process` comes from trace_add_process(), and has all its plain fields filled in. */
 bool feed_begin_process(struct feed *feed, struct process *process, struct error *err);

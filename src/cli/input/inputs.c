@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "cli/input/bookmarks.h"
 #include "cli/input/clock_report.h"
 #include "cli/input/inputs_state.h"
 #include "cli/input/read_ahead.h"
@@ -76,8 +77,11 @@ static bool feed_all(const struct inputs *inputs, struct trace *trace, struct si
 {
     size_t count = arrlenu(inputs->processes);
     uint64_t bytes = 0;
-    for (size_t first = 0; first < count; first = end_of_run(inputs, first))
+    struct map last_runs = {0}; /* by file: where its last starts, plus one */
+    for (size_t first = 0; first < count; first = end_of_run(inputs, first)) {
         bytes += inputs->processes[first].file->size;
+        map_put(&last_runs, (uintptr_t)inputs->processes[first].file, first + 1);
+    }
 
     struct feed feed;
     feed_init(&feed, trace, sink);
@@ -86,11 +90,18 @@ static bool feed_all(const struct inputs *inputs, struct trace *trace, struct si
     progress_begin(activity, bytes);
     bool ok = true;
     struct read_ahead ahead = {0};
+    struct bookmarks bookmarks = {0};
     for (size_t first = 0, end; ok && first < count; first = end) {
         end = end_of_run(inputs, first);
         feed.opened = read_ahead_step(&ahead, end < count ? inputs->processes[end].file : NULL);
+        const struct input_file *file = inputs->processes[first].file;
+        feed.bookmark = bookmarks_find(&bookmarks, file, map_get(&last_runs, (uintptr_t)file) > first + 1);
+        if (feed.bookmark && feed.bookmark->place)
+            progress_advance(file->size);
         ok = feed_run(inputs, first, &feed, err);
     }
+    bookmarks_close(&bookmarks);
+    map_free(&last_runs);
     read_ahead_close(&ahead);
     progress_end();
     feed_free(&feed);

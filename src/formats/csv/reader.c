@@ -240,7 +240,7 @@ static bool group_rows(struct run *run, struct part *part, const struct feed *fe
 {
     while (part->has_row) {
         string_id id = find_guid(run, part);
-        if (feed_wants(feed, string_pool_get(&run->guids, id)->text) &&
+        if ((feed->bookmark || feed_wants(feed, string_pool_get(&run->guids, id)->text)) &&
             !row_groups_add(&part->groups, id, &part->file.scanner, err))
             return false;
         if (!advance(part, err))
@@ -302,16 +302,40 @@ static bool read_process(struct run *run, const char *path, const char *guid, st
     return ok;
 }
 
+struct place {
+    struct run run;
+    struct process_key *keys; /* array */
+    size_t next;              /* the first that is yet to be read or passed over */
+    bool is_sorted;
+};
+
+static void close_place(void *context)
+{
+    struct place *place = context;
+    close_run(&place->run);
+    arrfree(place->keys);
+    free(place);
+}
+
 bool csv_read(char *const *paths, struct feed *feed, struct error *err)
 {
-    struct process_key *keys = NULL;
-    struct run run = {0};
-    bool is_sorted, ok = list_run(paths, &keys, &is_sorted, err) && open_run(&run, paths, true, err);
-    for (size_t i = 0; ok && i < arrlenu(keys); i++)
-        if (feed_wants(feed, keys[i].guid))
-            ok = (is_sorted || turn_to_process(&run, keys[i].guid, feed, err)) &&
-                 read_process(&run, paths[0], keys[i].guid, feed, err);
-    close_run(&run);
-    arrfree(keys);
+    struct place *place = feed_take_place(feed);
+    bool ok = true;
+    if (!place) {
+        place = xcalloc(1, sizeof *place);
+        ok = list_run(paths, &place->keys, &place->is_sorted, err) && open_run(&place->run, paths, true, err);
+    }
+    for (; ok && place->next < arrlenu(place->keys); place->next++) {
+        const char *guid = place->keys[place->next].guid;
+        if (feed_compare_to_last_wanted(feed, guid) > 0)
+            break;
+        if (feed_wants(feed, guid))
+            ok = (place->is_sorted || turn_to_process(&place->run, guid, feed, err)) &&
+                 read_process(&place->run, paths[0], guid, feed, err);
+    }
+    /* A list of agents without guids would be used up. */
+    bool can_go_on = ok && (!place->is_sorted || has_guids(place->run.parts));
+    if (!can_go_on || !feed_leave_place(feed, place, close_place))
+        close_place(place);
     return ok;
 }

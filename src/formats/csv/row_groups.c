@@ -62,7 +62,9 @@ bool row_groups_choose(struct row_groups *groups, uint32_t group, struct error *
 {
     if (arrlenu(groups->places) && !write_batch(groups, err))
         return false;
-    groups->next = groups->rows.length = 0;
+    arrfree(groups->places);
+    buffer_free(&groups->rows);
+    groups->next = 0;
     arrclear(groups->unread);
     for (struct row_block block = *arrslot(groups->latest, group); block.size;) {
         arrput(groups->unread, block);

@@ -222,6 +222,13 @@ static bool read_process(struct json *json, struct text_span *key, const char *p
     return json_messages_close(&reading.messages, err) && ok;
 }
 
+static void close_place(void *json)
+{
+    json_close(json, &(struct error){0});
+    free(json);
+}
+
+/* Stops early if it leaves `json` in the feed's bookmark. */
 static bool read_processes(struct json *json, const char *path, const struct process_key *whole, struct feed *feed,
                            struct error *err)
 {
@@ -240,21 +247,35 @@ static bool read_processes(struct json *json, const char *path, const struct pro
             skip_members(json);
         else if (!read_process(json, whole ? &key : NULL, path, guid, feed, err))
             return false;
+        else if (!whole && feed_compare_to_last_wanted(feed, guid) == 0 && feed_leave_place(feed, json, close_place))
+            return true;
     }
     skip_members(json);
     json_expect_end(json);
     return true;
 }
 
+static bool finish_turn(struct json *json, bool ok, const struct feed *feed, struct error *err)
+{
+    if (feed->bookmark && feed->bookmark->place)
+        return true;
+    ok = json_close(json, err) && ok;
+    free(json);
+    return ok;
+}
+
 bool json_read(const char *path, struct feed *feed, struct error *err)
 {
+    struct json *json = feed_take_place(feed);
+    if (json)
+        return finish_turn(json, read_processes(json, path, NULL, feed, err), feed, err);
     struct process_key *first = NULL;
     bool is_named, ok = list_processes(path, true, &first, &is_named, err);
     if (ok && (is_named || feed_wants(feed, first->guid))) {
-        struct json json;
-        json_open(&json, path, true);
-        ok = !enter_processes(&json) || read_processes(&json, path, is_named ? NULL : first, feed, err);
-        ok = json_close(&json, err) && ok;
+        json = xmalloc(sizeof *json);
+        json_open(json, path, true);
+        ok = !enter_processes(json) || read_processes(json, path, is_named ? NULL : first, feed, err);
+        ok = finish_turn(json, ok, feed, err);
     }
     arrfree(first);
     return ok;
