@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 
-enum { RECENT_COUNT = 1 << 16, MOST_OVERDUE = 1 << 20 };
+enum { RECENT_COUNT = 1 << 16, MOST_OVERDUE = 1 << 19 }; /* which take 64 MB */
 
 static void retire(struct tickets *tickets, struct ticket *ticket)
 {

@@ -1,6 +1,6 @@
 /*
  * Keeps tickets (spool/cuda.h) for the reports that may come. Nothing says that a ticket has had its last report, so
- * each is kept for many more calls; and one that awaits its first, until that comes or a million others await theirs.
+ * each is kept for many more calls; and one that awaits its first, until that comes or half a million await theirs.
  */
 #pragma once
 
